@@ -21,6 +21,63 @@ void fill_block_rows(exec::BlockState& state, const Executable& code, unsigned s
     }
 }
 
+[[gnu::always_inline]] inline bool run_segment(exec::BlockState& block, unsigned number,
+                                               const exec::SegmentPlan& plan, Cycles clock) {
+    exec::Engine& engine = *block.engine;
+    if (engine.grid.fault()) [[unlikely]] {
+        return false;
+    }
+    if (engine.instruction_budget != nullptr && *engine.instruction_budget <= 0) [[unlikely]] {
+        engine.stop_at_instruction_limit();
+        return false;
+    }
+    engine.enter(block, number);
+    engine.clock = clock;
+    engine.count(plan.first_piece);
+    try {
+        if (plan.first_op != plan.end_op)
+            engine.run(engine.ops + plan.first_op, engine.ops + plan.end_op, engine);
+    } catch (const exec::Stop&) {
+        return false;
+    }
+    exec::end_segment(engine, plan);
+    if (engine.instruction_budget != nullptr) [[unlikely]] {
+        *engine.instruction_budget -= engine.instructions_run(plan);
+    }
+    return true;
+}
+
+[[gnu::always_inline]] inline Block::Step leave_segment(exec::BlockState& block, unsigned number,
+                                                        const exec::SegmentPlan& plan) {
+    exec::Warp& warp = block.warps[number];
+    warp.executed = false;
+    // The common cases, in which a whole warp goes one way.
+    if (!warp.loose) {
+        const bool all_take = warp.taken == warp.lanes;
+        if (plan.end <= Segment::End::branch && (all_take || warp.taken.none())) {
+            const std::uint32_t next = plan.end == Segment::End::branch && all_take ? plan.target : plan.next;
+            if (warp.depth == 0 || (next != warp.reconvergence && !block.engine->plans[next].may_wait())) {
+                warp.segment = next;
+                return {};
+            }
+        }
+    }
+    if (warp.depth == 0 && !warp.loose) {
+        if (plan.plain_barrier >= 0) return exec::barrier::wait_at(block, number, plan);
+        if (plan.end == Segment::End::exit && warp.taken == warp.lanes && block.open_barriers == 0) {
+            warp.lanes = warp.live = {};
+            block.waits[number] = exec::BlockState::exited;
+            --block.live_warps;
+            return {Block::Step::State::exited};
+        }
+    }
+    try {
+        return exec::terminate(block, number);
+    } catch (const exec::Stop&) {
+        return {};
+    }
+}
+
 }  // namespace
 
 Block::Block() : state_(std::make_unique<exec::BlockState>()) {}
@@ -76,28 +133,8 @@ bool Block::finished() const { return state_->live_warps == 0; }
 
 bool Block::execute(unsigned warp, AccessObserver* observer, Cycles clock) {
     exec::Engine& engine = *state_->engine;
-    if (engine.grid.fault()) [[unlikely]] {
-        return false;
-    }
-    if (engine.instruction_budget != nullptr && *engine.instruction_budget <= 0) [[unlikely]] {
-        engine.grid.fault_.emplace().kind = Fault::Kind::instruction_limit;
-        return false;
-    }
-    engine.enter(*state_, warp);
     engine.observer = observer;
-    engine.clock = clock;
-    const exec::SegmentPlan& plan = engine.plans[warps_[warp].segment];
-    engine.count(plan.first_piece);
-    try {
-        engine.run(engine.ops + plan.first_op, engine.ops + plan.end_op, engine);
-    } catch (const exec::Stop&) {
-        return false;
-    }
-    exec::end_segment(engine, plan);
-    if (engine.instruction_budget != nullptr) [[unlikely]] {
-        *engine.instruction_budget -= engine.instructions_run(plan);
-    }
-    return true;
+    return run_segment(*state_, warp, engine.plans[warps_[warp].segment], clock);
 }
 
 LaneMask Block::lanes_at(std::uint32_t instruction) const {
@@ -115,29 +152,24 @@ LaneMask Block::lanes_at(std::uint32_t instruction) const {
 }
 
 Block::Step Block::advance(unsigned warp) {
-    exec::Warp& state = warps_[warp];
-    const exec::SegmentPlan& plan = state_->engine->plans[state.segment];
-    state.executed = false;
-    // The common cases, in which a whole warp goes one way.
-    if (state.depth == 0 && !state.loose) {
-        const bool all_take = state.taken == state.lanes;
-        if (plan.end <= Segment::End::branch && (all_take || state.taken.none())) {
-            state.segment = plan.end == Segment::End::branch && all_take ? plan.target : plan.next;
-            return {};
-        }
-        if (plan.plain_barrier >= 0) return exec::barrier::wait_at(*state_, warp, plan);
-        if (plan.end == Segment::End::exit && all_take && state_->open_barriers == 0) {
-            state.lanes = state.live = {};
-            state_->waits[warp] = exec::BlockState::exited;
-            --state_->live_warps;
-            return {Step::State::exited};
-        }
+    return leave_segment(*state_, warp, state_->engine->plans[warps_[warp].segment]);
+}
+
+[[gnu::flatten]] bool Block::run_round(std::span<const std::uint16_t> warps, std::vector<std::uint16_t>& next,
+                                       AccessObserver* observer, Cycles& clock, Cycles per_segment) {
+    exec::BlockState& state = *state_;
+    exec::Engine& engine = *state.engine;
+    engine.observer = observer;
+    next.clear();
+    for (const std::uint16_t warp : warps) {
+        const exec::SegmentPlan& plan = engine.plans[state.warps[warp].segment];
+        clock += per_segment;
+        if (!run_segment(state, warp, plan, clock)) return false;
+        const Step step = leave_segment(state, warp, plan);
+        for (const std::uint16_t freed : step.released) next.push_back(freed);
+        if (step.state == Step::State::runs) next.push_back(warp);
     }
-    try {
-        return exec::terminate(*state_, warp);
-    } catch (const exec::Stop&) {
-        return {};
-    }
+    return true;
 }
 
 bool Block::stuck() const { return !finished() && exec::Trial(*state_).stuck(); }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "heddle/models/isa/access.h"
 #include "heddle/models/isa/grid.h"
@@ -81,6 +82,10 @@ public:
     LaneMask lanes_at(std::uint32_t instruction) const;
     /// Performs the segment's terminator. A fault in it shows at the grid's next execute().
     Step advance(unsigned warp);
+    /// Executes and advances each of `warps` in turn, and lists in `next` those that can then run. The clock
+    /// moves on before each. Returns false as execute() does.
+    bool run_round(std::span<const std::uint16_t> warps, std::vector<std::uint16_t>& next,
+                   AccessObserver* observer, Cycles& clock, Cycles per_segment);
 
     /// Whether this block can never end, or change global memory, unless something else changes that first:
     /// every live warp waits at a barrier or is proved to repeat itself for ever. It tries a copy of the

@@ -14,7 +14,7 @@ constexpr unsigned rounds_per_turn = 256;
 constexpr std::uint64_t admission_wait = 1 << 14;   // With no block finishing, before more are let in.
 constexpr std::uint64_t hang_check_wait = 1 << 20;  // Long enough that asking costs a few percent.
 
-constexpr unsigned cycles_per_segment = 16;
+constexpr Cycles cycles_per_segment{16};
 constexpr unsigned blocks_described = 4;
 
 }  // namespace
@@ -35,26 +35,22 @@ bool FunctionalRunner::admit() {
     resident.rounds = 0;
     const std::uint64_t number = started_++;
     resident.block.start(grid_, grid_.block_at(number), number % grid_.launch().sm_count);
-    for (unsigned warp = 0; warp < grid_.warps_per_block(); ++warp) resident.ready.push(warp);
+    for (unsigned warp = 0; warp < grid_.warps_per_block(); ++warp) resident.ready.push_back(warp);
     progress_ = executed_;
     return true;
 }
 
-[[gnu::flatten]] bool FunctionalRunner::take_turn(Resident& resident) {
-    Block& block = resident.block;
-    const std::uint64_t before = executed_;
+bool FunctionalRunner::take_turn(Resident& resident) {
+    const bool moves = !resident.ready.empty();
+    Cycles clock = cycles_per_segment * executed_;
     for (unsigned round = 0; round < rounds_per_turn && !resident.ready.empty(); ++round) {
         ++resident.rounds;
-        for (std::size_t left = resident.ready.size(); left > 0; --left) {
-            const unsigned warp = resident.ready.front();
-            resident.ready.pop();
-            if (!block.execute(warp, observer_, Cycles(cycles_per_segment * ++executed_))) return true;
-            const Block::Step step = block.advance(warp);
-            for (const unsigned freed : step.released) resident.ready.push(freed);
-            if (step.state == Block::Step::State::runs) resident.ready.push(warp);
-        }
+        if (!resident.block.run_round(resident.ready, next_round_, observer_, clock, cycles_per_segment))
+            break;
+        resident.ready.swap(next_round_);
     }
-    return executed_ != before;
+    executed_ = clock / cycles_per_segment;
+    return moves;
 }
 
 bool FunctionalRunner::all_stuck() const {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "heddle/models/base/ring.h"
 #include "heddle/models/isa/block.h"
 
 namespace heddle::isa {
@@ -49,7 +48,7 @@ public:
 private:
     struct Resident {
         Block block;
-        Ring<unsigned> ready;  // The warps that can run, in the order of their turns.
+        std::vector<std::uint16_t> ready;  // The warps that can run, in the order of their turns.
         std::uint64_t rounds = 0;
     };
 
@@ -68,6 +67,7 @@ private:
     std::uint64_t progress_ = 0;  // `executed_` when a block last started or finished.
     std::uint64_t next_check_ = 0;
     Rounds rounds_;
+    std::vector<std::uint16_t> next_round_;
 };
 
 }  // namespace heddle::isa

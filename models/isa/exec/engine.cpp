@@ -180,6 +180,8 @@ std::string Engine::place_of(std::uint32_t index) const {
     return text + ")";
 }
 
+void Engine::stop_at_instruction_limit() { grid.fault_.emplace().kind = Fault::Kind::instruction_limit; }
+
 void Engine::note_stray_load(std::uint32_t index) {
     if (!trial && grid.stray_load_.empty()) grid.stray_load_ = place_of(index);
 }

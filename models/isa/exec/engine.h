@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "heddle/models/base/host_cache.h"
+#include "heddle/models/base/physical_map.h"
 #include "heddle/models/isa/exec/block_state.h"
 #include "heddle/models/isa/exec/executable.h"
 #include "heddle/models/isa/request_counts.h"
@@ -20,19 +21,42 @@ struct PieceCounts : InstructionCounts {
     std::uint64_t visit = 0;
 };
 
-/// How the active lanes' values of an address register lie. The accesses of a segment that use it share this.
+/// Where the first active lane's address leads, before an access adds its offset.
+struct Target {
+    std::byte* origin = nullptr;  ///< In the host's memory. Null if the lanes do not all reach one place.
+    Address reported = 0;         ///< As Access has it.
+    Access::Space space = Access::Space::global;
+};
+
+/// How the active lanes' addresses lie. The accesses of a segment that have the same index share this. It
+/// outlasts the segment, as the next warp's lanes are likely to lie in the same way.
 struct Spread {
     static constexpr std::int32_t irregular = 1 << 30;
+    static constexpr std::uint32_t far_apart = ~0U;
 
-    Address first = 0;                 ///< The first lane's value, which the distances are from.
+    // Of the warp in hand.
+    Target target;
+    std::uint32_t index = 0;  ///< The first lane's.
+
+    // All the rest follows from the lanes, the shift and the distances.
+    std::uint8_t shift = 0;
+    LaneMask lanes;
     std::int32_t least = 0, most = 0;  ///< Of the distances.
-    std::uint32_t bits = 0;          ///< Of all the distances together; all ones if the upper halves differ.
-    std::int32_t stride = 0;         ///< From each lane to the next, or `irregular`.
-    std::int32_t vector_stride = 0;  ///< The same within each host vector, if every lane is active.
-    std::uint32_t shape = 0;         ///< For Access::shape.
-    /// Inactive lanes have 0. They are left stale if `stride` is 0.
+    std::uint32_t bits = 0;            ///< The low bits of all the distances together, or `far_apart`.
+    std::int32_t stride = 0;           ///< From each lane to the next, or `irregular`.
+    std::int32_t vector_stride = 0;    ///< The same within each host vector, if every lane is active.
+    std::uint32_t shape = 0;           ///< For Access::shape.
+    /// How many sectors the lanes touch, by the first one's place in its sector. 0 until they are counted.
+    std::array<std::uint8_t, sector_bytes> sectors{};
+    /// In bytes, from the first active lane. Inactive lanes have 0.
     alignas(64) std::array<std::int32_t, max_warp_size> distances{};
 };
+
+/// An access's index, in bytes.
+inline Address scaled_index(const Op& op, std::uint32_t index) {
+    const std::int64_t extended = op.signed_index ? std::int64_t{static_cast<std::int32_t>(index)} : index;
+    return static_cast<Address>(extended) << op.index_shift;
+}
 
 /// Where each lane's data lies in the host's memory.
 using LanePlaces = std::array<std::byte*, max_warp_size>;
@@ -81,7 +105,7 @@ struct alignas(64) Engine {
     /// A row in which lanes exchange values.
     alignas(64) std::array<std::uint32_t, max_warp_size> staging{};
     alignas(64) std::array<Address, max_warp_size> addresses{};  ///< Of the access in hand, for the observer.
-    std::array<Spread, Op::spread_count> spreads;
+    std::vector<Spread> spreads{Op::spread_count};
     Spread local_spread;  ///< The distances of a local access, in the interleaved rows that hold it.
     std::array<const std::uint32_t*, 32> offered{};  ///< Rows; see Code::offer.
     alignas(64) std::array<std::array<std::uint32_t, max_warp_size>, 8> product{};
@@ -92,6 +116,10 @@ struct alignas(64) Engine {
     /// One lane of the 64-bit value in `halves[0]` and `halves[1]`.
     std::uint64_t wide(const Ref* halves, unsigned lane) const {
         return std::uint64_t{row(halves[1])[lane]} << 32 | row(halves[0])[lane];
+    }
+    /// What an access adds that lane's index to.
+    Address base_of(const Op& op, unsigned lane) const {
+        return Address{row(op.sources[base_high])[lane]} << 32 | row(op.sources[base_low])[lane];
     }
     void set_wide(const Ref* halves, unsigned lane, std::uint64_t value) const {
         row(halves[0])[lane] = static_cast<std::uint32_t>(value);
@@ -106,6 +134,14 @@ struct alignas(64) Engine {
     void set_predicate(Ref ref, LaneMask value) const {
         const std::uint64_t bits = ((predicate(ref) & ~lanes) | (value & lanes)).bits();
         std::memcpy(at(ref), &bits, sizeof bits);
+    }
+
+    /// Runs a Code::logic.
+    void combine_predicates(const Op& op) const {
+        const LaneMask a = predicate(op.sources[0]), b = predicate(op.sources[1]);
+        const auto row = [&](unsigned bit) { return LaneMask(std::uint64_t{0} - (op.immediate >> bit & 1)); };
+        set_predicate(op.results[0],
+                      (~a & ~b & row(0)) | (a & ~b & row(1)) | (~a & b & row(2)) | (a & b & row(3)));
     }
 
     void enter(BlockState& state, unsigned number) {
@@ -146,6 +182,7 @@ struct alignas(64) Engine {
     Dim3 thread_of(unsigned warp_number, unsigned lane) const;
     /// "kernel.ptx:31 (kernel.cu:7)".
     std::string place_of(std::uint32_t instruction) const;
+    void stop_at_instruction_limit();
     void note_stray_load(std::uint32_t instruction);
     /// Gives the grid its fault, which is in that lane of the present warp, and throws Stop.
     [[noreturn]] void fail(Fault::Kind kind, std::uint32_t instruction, unsigned lane,

@@ -44,6 +44,9 @@ struct SegmentPlan {
     bool converges = false;  ///< It holds an instruction that needs the whole warp.
     bool polls = false;      ///< It may be the place where a loop waits for another thread.
     bool quiet = false;      ///< It changes no memory, and takes every lane to a barrier, or on to an exit.
+
+    /// Whether lanes that come here may have to wait for others of their warp.
+    bool may_wait() const { return syncs || converges || polls; }
 };
 
 struct RoutinePlan {

@@ -10,10 +10,7 @@ namespace heddle::isa::exec {
 namespace {
 
 const Op* combine_predicates(const Op* op, Engine& engine) {
-    const LaneMask a = engine.predicate(op->sources[0]), b = engine.predicate(op->sources[1]);
-    const auto row = [op](unsigned bit) { return LaneMask(std::uint64_t{0} - (op->immediate >> bit & 1)); };
-    engine.set_predicate(op->results[0],
-                         (~a & ~b & row(0)) | (a & ~b & row(1)) | (~a & b & row(2)) | (a & b & row(3)));
+    engine.combine_predicates(*op);
     return op + 1;
 }
 
@@ -88,7 +85,49 @@ const Op* take_trap(const Op* op, Engine& engine) {
     engine.fail(Fault::Kind::trap, op->instruction, engine.lanes.lowest(), "the kernel executed a trap");
 }
 
+Common common_access(const Op& op, Common shared, Common global) {
+    if (op.extent != 4) return Common::none;
+    return op.space == ptx::Space::shared ? shared : op.space == ptx::Space::global ? global : Common::none;
+}
+
+Common common_form_of(const Op& op) {
+    switch (op.code) {
+        case Code::copy: return Common::copy;
+        case Code::add: return Common::add;
+        case Code::subtract: return Common::subtract;
+        case Code::multiply: return Common::multiply;
+        case Code::multiply_add: return Common::multiply_add;
+        case Code::and_: return Common::and_;
+        case Code::or_: return Common::or_;
+        case Code::xor_: return Common::xor_;
+        case Code::shift_left: return Common::shift_left;
+        case Code::shift_right_s32: return Common::shift_right_s32;
+        case Code::shift_right_u32: return Common::shift_right_u32;
+        case Code::multiply_add_wide_s32: return Common::multiply_add_wide_s32;
+        case Code::multiply_add_wide_u32: return Common::multiply_add_wide_u32;
+        case Code::add64: return Common::add64;
+        case Code::add_f32: return Common::add_f32;
+        case Code::subtract_f32: return Common::subtract_f32;
+        case Code::multiply_f32: return Common::multiply_f32;
+        case Code::fma_f32: return Common::fma_f32;
+        case Code::equal: return Common::equal;
+        case Code::less_s32: return Common::less_s32;
+        case Code::less_u32: return Common::less_u32;
+        case Code::logic: return Common::logic;
+        case Code::load: return common_access(op, Common::load_shared_word, Common::load_global_word);
+        case Code::store: return common_access(op, Common::store_shared_word, Common::store_global_word);
+        default: return Common::none;
+    }
+}
+
 }  // namespace
+
+std::array<Common, 2> common_forms_of(const Op& op) {
+    const Common form = common_form_of(op);
+    const File file = op.results[0].file();
+    const bool merges_rows = op.merges && file != File::flags && file != File::predicates;
+    return {form, merges_rows ? Common::none : form};
+}
 
 Handler handler_of(const Op& op, const HostVectors& vectors) {
     switch (op.code) {

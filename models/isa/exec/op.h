@@ -72,7 +72,7 @@ enum class Code : std::uint8_t {
     in_space, frame_address, active_mask, clock, query_texture,
 
     // From here on an op has an effect, and stays even if nothing reads its results.
-    load, store, atomic,  ///< The address takes two places; the data follows.
+    load, store, atomic,  ///< See AddressSource. The data starts at the third place.
     load_matrix, store_matrix,  ///< `count` blocks; transposed if `inverted`.
     read_copy, write_copy,      ///< The two ends of a `cp.async`. The data is how many bytes to read.
     mbarrier,                   ///< Results: the state's two halves, then the outcome of a test.
@@ -99,8 +99,22 @@ constexpr bool has_effect(Code code) { return code >= Code::load; }
 constexpr bool uses_spread(Code code) { return code >= Code::load && code <= Code::mbarrier; }
 constexpr bool exchanges(Code code) { return code >= Code::shuffle && code <= Code::warp_sync; }
 
+// clang-format off
+/// The commonest ops, which vector/common_ops.h runs without a call. It has a label for each, in this order.
+enum class Common : std::uint8_t {
+    none,
+    copy, add, subtract, multiply, multiply_add, and_, or_, xor_, shift_left, shift_right_s32, shift_right_u32,
+    multiply_add_wide_s32, multiply_add_wide_u32, add64, add_f32, subtract_f32, multiply_f32, fma_f32,
+    equal, less_s32, less_u32, logic, load_shared_word, load_global_word, store_shared_word, store_global_word,
+};
+// clang-format on
+
 /// Places among the sources of the ops that exchange values between lanes.
 enum SyncSource : std::uint8_t { sync_value = 0, sync_lane = 2, sync_clamp, sync_members, sync_guard };
+
+/// Places among the sources of an access. Its address is a base of 64 bits, plus an index of 32 that is
+/// extended and shifted, plus `immediate`. A plain pointer's low half is the index, and `base_low` is zero.
+enum AddressSource : std::uint8_t { address_index = 0, base_high = 1, base_low = 6 };
 
 /// Runs an op, and returns the next one to run.
 using Handler = const Op* (*)(const Op* op, Engine& engine);
@@ -111,7 +125,7 @@ using Runner = void (*)(const Op* op, const Op* end, Engine& engine);
 struct Op {
     static constexpr std::uint16_t no_slot = 0xffff;
     static constexpr std::int32_t in_register = -1;
-    static constexpr unsigned spread_count = 8;
+    static constexpr unsigned spread_count = 32;
 
     Handler run = nullptr;
     std::array<Ref, 4> results{sink, sink, sink, sink};
@@ -130,18 +144,29 @@ struct Op {
     bool merges = false;    ///< Inactive lanes must keep what they have in the results.
     bool inverted = false;  ///< Negates a comparison, or the predicate that the op reads.
     bool bypass_l1 = false;
-    bool narrow = false;      ///< The address has 32 bits.
-    std::uint8_t spread = 0;  ///< For an access: indexes Engine::spreads.
-    bool surveys = true;      ///< No earlier access has left it there.
-    bool fewer_lanes =
-        false;  ///< Not every active lane's address counts, so its Spread is of no use to others.
+    bool narrow = false;  ///< The address has 32 bits.
+    /// Not every active lane's address counts, so its Spread is of no use to others.
+    bool fewer_lanes = false;
     std::uint8_t count = 0;
+    std::array<Common, 2> common{};  ///< By Engine::partial.
+
+    // Of an access.
+    bool signed_index = false;
+    std::uint8_t index_shift = 0;
+    std::uint8_t spread = 0;  ///< Indexes Engine::spreads.
+    bool surveys = true;      ///< No earlier access has left its lanes' distances there.
+    bool binds = true;        ///< Nor its Target.
+    /// If it binds: among its own `immediate` and those of the accesses that use its Target.
+    std::int32_t least_offset = 0, most_offset = 0;
 };
 
 struct HostVectors;
 
 /// The handler of an op whose other fields are final.
 Handler handler_of(const Op& op, const HostVectors& vectors);
+
+/// The same for Op::common.
+std::array<Common, 2> common_forms_of(const Op& op);
 
 /// The plain Runner.
 inline void run_each(const Op* op, const Op* end, Engine& engine) {

@@ -80,34 +80,6 @@ void decode_instruction(Builder& out, const ptx::Instruction& in) {
     return ptx::is_float(in.type) ? decode_float(out, in) : decode_integer(out, in);
 }
 
-/// Lets each access of a segment use the Spread of an earlier one, if the register and the lanes are the
-/// same.
-void share_spreads(std::span<Op> ops) {
-    std::array<const Op*, Op::spread_count> surveyors{};
-    unsigned taken = 0;
-    for (Op& op : ops) {
-        if (op.code == Code::skip || op.code == Code::rejoin) surveyors = {};
-        if (uses_spread(op.code)) {
-            const auto found = std::find_if(surveyors.begin(), surveyors.end(), [&](const Op* earlier) {
-                return earlier != nullptr && !op.fewer_lanes && earlier->sources[0] == op.sources[0] &&
-                       earlier->sources[1] == op.sources[1];
-            });
-            op.surveys = found == surveyors.end();
-            // Free places are used first, so that few of them come into the host's cache.
-            const auto place = op.surveys ? std::find(surveyors.begin(), surveyors.end(), nullptr) : found;
-            op.spread = place != surveyors.end() ? place - surveyors.begin() : taken++ % Op::spread_count;
-            surveyors[op.spread] = op.fewer_lanes ? nullptr : &op;
-        }
-        for (const Op*& earlier : surveyors) {
-            const auto overwritten = [&](Ref ref) {
-                return ref == earlier->sources[0] || ref == earlier->sources[1];
-            };
-            if (earlier != nullptr && std::any_of(op.results.begin(), op.results.end(), overwritten))
-                earlier = nullptr;
-        }
-    }
-}
-
 /// Decodes one routine into the Executable.
 class RoutineDecoder {
 public:
@@ -124,7 +96,7 @@ public:
         draft_.spans.push_back({0, size()});
         for (std::uint32_t i = 0; i < routine_.segment_count; ++i) draft_segment(routine_.first_segment + i);
 
-        simplify(draft_);
+        simplify(draft_, code_);
         find_polls();
         RoutinePlan& plan = code_.routines.emplace_back();
         plan.frame_bytes = round_up(body.frame_size, 4);
@@ -296,10 +268,11 @@ private:
             if (op.code > Code::load && op.code < Code::set_rounding) plan.quiet = false;
             if (op.code == Code::whole_warp) plan.converges = true;
             op.run = handler_of(op, vectors);
+            op.common = common_forms_of(op);
             ops.push_back(op);
         }
         plan.end_op = ops.size();
-        share_spreads(std::span(ops).subspan(plan.first_op));
+        share_spreads(std::span(ops).subspan(plan.first_op), spreads_taken_);
         for (std::uint32_t i = plan.end_op, next_rejoin = i; i-- > plan.first_op;) {
             if (ops[i].code == Code::skip || ops[i].code == Code::rejoin) ops[i].extent = next_rejoin - i;
             if (ops[i].code == Code::rejoin) next_rejoin = i;
@@ -327,6 +300,7 @@ private:
     const Routine& routine_;
     Executable& code_;
     Draft draft_;
+    unsigned spreads_taken_ = 0;
     std::vector<std::uint32_t> rejoins_;  // Of the segment in hand, by instruction.
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "heddle/models/isa/exec/executable.h"
@@ -22,9 +23,9 @@ constexpr Ref value_ref(std::uint32_t number) { return {File::unplaced, 8 * numb
 constexpr bool is_value(Ref ref) { return ref.file() == File::unplaced; }
 constexpr std::uint32_t number_of(Ref ref) { return ref.offset() / 8; }
 
-/// Makes ops read what copies were copied from, joins a widening multiply to the add that follows it, and
-/// removes the ops that nothing then needs.
-void simplify(Draft& draft);
+/// Makes ops read what copies were copied from, joins a widening multiply to the add that follows it and both
+/// to an access, and removes the ops that nothing then needs.
+void simplify(Draft& draft, const Executable& code);
 
 /// By value: whether it may steer a branch, even by way of memory or a caller.
 std::vector<bool> steering_values(const Draft& draft);
@@ -33,5 +34,8 @@ std::vector<bool> steering_values(const Draft& draft);
 /// marks the ops that must merge.
 void place_values(Draft& draft, const Flow& flow, const Routine& routine, Executable& code,
                   RoutinePlan& plan);
+
+/// Gives each access among a segment's placed ops its Spread. `taken` counts those given out so far.
+void share_spreads(std::span<Op> ops, unsigned& taken);
 
 }  // namespace heddle::isa::exec

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "heddle/models/isa/exec/decode/draft.h"
 
@@ -32,7 +33,8 @@ void replace_fixed_values(Draft& draft) {
 /// Looks back from each op over those that the same lanes, or more, have run.
 class Lookback {
 public:
-    explicit Lookback(Draft& draft) : ops_(draft.ops), defined_(draft.is_predicate.size(), none) {}
+    Lookback(Draft& draft, const Executable& code)
+        : ops_(draft.ops), code_(code), defined_(draft.is_predicate.size(), none) {}
 
     void run(Draft::Span span) {
         horizon_ = span.first;
@@ -45,6 +47,7 @@ public:
                     source = copy->sources[0];
             }
             if (op.code == Code::add64) join_multiply(op);
+            if (op.code >= Code::load && op.code <= Code::atomic) join_index(op);
             for (const Ref result : op.results) {
                 if (is_value(result)) defined_[number_of(result)] = i;
             }
@@ -66,17 +69,19 @@ private:
         return &ops_[index];
     }
 
+    /// The widening multiply that made both halves of a value, or null.
+    const Op* product_in(Ref low, Ref high) const {
+        const Op* product = maker_of(low);
+        if (product == nullptr || maker_of(high) != product) return nullptr;
+        const bool widens =
+            product->code == Code::multiply_add_wide_s32 || product->code == Code::multiply_add_wide_u32;
+        return widens && product->results[0] == low && product->results[1] == high ? product : nullptr;
+    }
+
     void join_multiply(Op& add) const {
         for (const unsigned side : {0, 2}) {
-            const Op* product = maker_of(add.sources[side]);
-            if (product == nullptr ||
-                (product->code != Code::multiply_add_wide_s32 &&
-                 product->code != Code::multiply_add_wide_u32) ||
-                product->sources[2] != zero || product->sources[3] != zero ||
-                product->results[0] != add.sources[side] || product->results[1] != add.sources[side + 1] ||
-                maker_of(add.sources[side + 1]) != product) {
-                continue;
-            }
+            const Op* product = product_in(add.sources[side], add.sources[side + 1]);
+            if (product == nullptr || product->sources[2] != zero || product->sources[3] != zero) continue;
             add.code = product->code;
             add.sources = {product->sources[0], product->sources[1], add.sources[2 - side],
                            add.sources[3 - side]};
@@ -84,7 +89,28 @@ private:
         }
     }
 
+    /// A short cut: an access to an array that the whole launch shares takes its index as it stands, and no
+    /// op works out each lane's address.
+    void join_index(Op& access) const {
+        constexpr std::uint32_t largest_element = 1 << 16;
+        const Op* product = product_in(access.sources[address_index], access.sources[base_high]);
+        if (product == nullptr) return;
+        const auto is_constant = [](Ref ref) { return ref.file() == File::constants; };
+        if (!std::ranges::all_of(std::span(product->sources).subspan(1, 3), is_constant)) return;
+        const FixedRow& element = code_.constants[product->sources[1].offset() / code_.row_bytes];
+        if (element.kind != FixedRow::Kind::number || !std::has_single_bit(element.value) ||
+            element.value > largest_element) {
+            return;
+        }
+        access.sources[address_index] = product->sources[0];
+        access.sources[base_low] = product->sources[2];
+        access.sources[base_high] = product->sources[3];
+        access.signed_index = product->code == Code::multiply_add_wide_s32;
+        access.index_shift = std::countr_zero(element.value);
+    }
+
     std::vector<Op>& ops_;
+    const Executable& code_;
     std::vector<std::uint32_t> defined_;  // By value: the latest op to write it.
     std::uint32_t horizon_ = 0;
 };
@@ -121,9 +147,9 @@ void remove_unused(Draft& draft) {
 
 }  // namespace
 
-void simplify(Draft& draft) {
+void simplify(Draft& draft, const Executable& code) {
     replace_fixed_values(draft);
-    Lookback lookback(draft);
+    Lookback lookback(draft, code);
     for (const Draft::Span span : draft.spans) lookback.run(span);
     remove_unused(draft);
 }

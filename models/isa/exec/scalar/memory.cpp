@@ -159,7 +159,8 @@ std::uint64_t atomic_halves(const ptx::Instruction& in, std::uint64_t a, std::ui
 }
 
 Address address_of(const Op& op, const Engine& engine, unsigned lane) {
-    const Address address = engine.wide(op.sources.data(), lane) + op.immediate;
+    const Address index = scaled_index(op, engine.row(op.sources[address_index])[lane]);
+    const Address address = engine.base_of(op, lane) + index + op.immediate;
     return op.narrow && window_of(op.space) == 0 ? widened(engine, address) : address;
 }
 

@@ -179,11 +179,9 @@ template <class Word>
     const Reach reach = locate(*op, engine);
     if (reach.origin == nullptr) return access_each_lane(op, engine);
     const Spread& spread = *reach.spread;
-    static constexpr std::array<std::int32_t, max_warp_size> together{};
-    const std::int32_t* distances = spread.stride == 0 ? together.data() : spread.distances.data();
+    const std::int32_t* distances = spread.distances.data();
     const ptx::Instruction& in = engine.instruction(*op);
-    const Address first = spread.first + op->immediate;
-    const ptx::Space space = op->space == ptx::Space::generic ? space_of(first) : op->space;
+    const ptx::Space space = place_of(*op, engine, spread, op->immediate).space;
     const auto update = [&](auto combine) {
         update_in_turn(engine.lanes, reach.origin, distances, engine.row(op->sources[2]),
                        engine.row(op->results[0]), combine);

@@ -1,99 +1,6 @@
 // Included once for each host instruction set, inside its namespace; see handlers.h.
 // Where the lanes of an access lie, when they all reach one allocation or one space.
 
-template <unsigned Distance, class Value, std::size_t... Lane>
-Value swapped(Value a, std::index_sequence<Lane...> /*lanes*/) {
-    return __builtin_shufflevector(a, a, (Lane ^ Distance)...);
-}
-/// Combines the lanes of a vector.
-template <auto Function, unsigned Distance = width / 2, class Value>
-auto fold(Value a) {
-    if constexpr (Distance == 0) {
-        return a[0];
-    } else {
-        return fold<Function, Distance / 2>(Function(a, swapped<Distance>(a, each_lane)));
-    }
-}
-
-/// The part of survey() for lanes that are not evenly spaced.
-[[gnu::noinline, gnu::flatten]] inline void survey_irregular(const Op& op, Engine& engine, Spread& spread) {
-    const Words *lows = vectors(engine, op.sources[0]), *highs = vectors(engine, op.sources[1]);
-    const LaneMask lanes = engine.lanes;
-    const std::uint32_t low = spread.first, high = spread.first >> 32;
-    const std::uint32_t* words = engine.row(op.sources[0]);
-    const std::uint32_t step = words[1] - words[0];
-    auto* distances = reinterpret_cast<Ints*>(spread.distances.data());
-    const Words steps = lane_numbers(each_lane) * step;
-    Ints least{}, most{};
-    Words bits{}, off_line{};
-    over_row_unrolled(engine, [&](unsigned i) {
-        const auto distance = (Ints)pick(lanes, i, lows[i] - low, Words{});
-        distances[i] = distance;
-        least = smaller(least, distance);
-        most = larger(most, distance);
-        bits |= (Words)distance | pick(lanes, i, (Words)(highs[i] != high), Words{});
-        off_line |= lows[i] - steps - words[i * width];
-    });
-    spread.least = fold<smaller<Ints>>(least);
-    spread.most = fold<larger<Ints>>(most);
-    spread.bits = fold<bitwise_or>(bits);
-    spread.stride = Spread::irregular;
-    const bool regular = lanes == LaneMask::first(engine.row_bytes / 4) && !any(off_line);
-    spread.vector_stride = regular ? static_cast<std::int32_t>(step) : Spread::irregular;
-}
-
-/// Fills in the Spread of lanes that are `stride` apart, up to the one that is `span` from the first.
-inline void note_even_spacing(Spread& spread, std::int32_t stride, std::int32_t span, bool all_active) {
-    spread.least = std::min(span, 0);
-    spread.most = std::max(span, 0);
-    spread.bits = stride & ~sign_bit;
-    spread.stride = stride;
-    spread.vector_stride = all_active ? stride : Spread::irregular;
-}
-
-/// `over` calls its argument for each vector of a row.
-template <class Over>
-[[gnu::always_inline]] inline void survey_lanes(const Op& op, Engine& engine, Spread& spread, LaneMask lanes,
-                                                bool all_active, Over over) {
-    const unsigned first = lanes.lowest(), last = 63 - __builtin_clzll(lanes.bits());
-    const std::uint32_t* words = engine.row(op.sources[0]);
-    const std::uint32_t low = words[first], high = engine.row(op.sources[1])[first];
-    const Words *lows = vectors(engine, op.sources[0]), *highs = vectors(engine, op.sources[1]);
-    spread.first = Address{high} << 32 | low;
-    spread.shape = ++engine.shapes;
-    if (first == last) return note_even_spacing(spread, 0, 0, all_active);
-
-    const unsigned gap = (++LaneMask(lanes)).lowest() - first;
-    auto stride = static_cast<std::int32_t>(words[first + gap] - low);
-    if (gap > 1) [[unlikely]] {
-        stride /= static_cast<std::int32_t>(gap);
-    }
-    constexpr std::int32_t widest = 1 << 24;  // So that no distance overflows.
-    if (stride > widest || stride < -widest) return survey_irregular(op, engine, spread);
-    auto* distances = reinterpret_cast<Words*>(spread.distances.data());
-    Words expected = (lane_numbers(each_lane) - first) * stride, differences{};
-    over([&](unsigned i) {
-        const auto active = [&](Words a) { return all_active ? a : pick(lanes, i, a, Words{}); };
-        differences |= active(((lows[i] - low) ^ expected) | (highs[i] ^ high));
-        distances[i] = active(expected);
-        expected += static_cast<std::uint32_t>(stride) * width;
-    });
-    if (any(differences)) return survey_irregular(op, engine, spread);
-    note_even_spacing(spread, stride, stride * static_cast<std::int32_t>(last - first), all_active);
-}
-
-[[gnu::noinline, gnu::flatten]] inline void survey_any(const Op& op, Engine& engine, Spread& spread) {
-    survey_lanes(op, engine, spread, engine.lanes, engine.lanes == LaneMask::first(engine.row_bytes / 4),
-                 [&](auto body) { over_row_unrolled(engine, body); });
-}
-
-/// With the lanes of a whole warp of 32 known beforehand, it takes half the instructions.
-inline void survey(const Op& op, Engine& engine, Spread& spread) {
-    constexpr LaneMask all = LaneMask::first(32);
-    if (engine.lanes != all || engine.warp_size != 32) return survey_any(op, engine, spread);
-    survey_lanes(op, engine, spread, all, true, [](auto body) { over_group(body); });
-}
-
 /// Lane n's data is at `origin + spread->distances[n]`. A null origin leaves the access to
 /// access_each_lane().
 struct Reach {
@@ -101,12 +8,9 @@ struct Reach {
     const Spread* spread = nullptr;
 };
 
-[[gnu::always_inline]] inline void report(const Op& op, Engine& engine, Access::Kind kind,
-                                          Access::Space space, const Spread& spread, Address first) {
-    if (engine.observer == nullptr) {
-        return engine.requests.add(space, kind,
-                                   space == Access::Space::global ? count_sectors(engine, spread, first) : 0);
-    }
+[[gnu::noinline, gnu::flatten]] inline void tell_observer(const Op& op, Engine& engine, Access::Kind kind,
+                                                          Access::Space space, const Spread& spread,
+                                                          Address first) {
     Access access{space,
                   kind,
                   Access::Pattern::strided,
@@ -133,6 +37,13 @@ struct Reach {
     engine.observer->on_access(access);
 }
 
+/// `first` is the first active lane's address.
+inline void report(const Op& op, Engine& engine, Access::Kind kind, Access::Space space, Spread& spread,
+                   Address first) {
+    if (engine.observer != nullptr) return tell_observer(op, engine, kind, space, spread, first);
+    engine.requests.add(space, kind, space == Access::Space::global ? sectors_of(engine, spread, first) : 0);
+}
+
 /// Whether every lane's `size` bytes lie in `limit`, when the first lane's are at `offset`.
 inline bool within(const Spread& spread, std::uint64_t offset, std::uint64_t size, std::uint64_t limit) {
     return offset < limit && static_cast<std::int64_t>(offset) + spread.least >= 0 &&
@@ -140,8 +51,7 @@ inline bool within(const Spread& spread, std::uint64_t offset, std::uint64_t siz
 }
 
 /// Local memory is interleaved by words, so lanes at one offset use whole rows.
-[[gnu::noinline, gnu::flatten]] inline Reach locate_local(const Op& op, Engine& engine, const Spread& spread,
-                                                          std::uint32_t offset) {
+inline Reach locate_local(const Op& op, Engine& engine, Spread& spread, std::uint32_t offset) {
     if (op.code == Code::atomic || !within(spread, offset, op.extent, engine.local_bytes())) return {};
     if (op.slot != Op::no_slot) report(op, engine, kind_of(op), Access::Space::local, spread, offset);
     const unsigned row_shift = __builtin_ctz(engine.row_bytes);
@@ -152,7 +62,7 @@ inline bool within(const Spread& spread, std::uint64_t offset, std::uint64_t siz
     if (whole_rows) return {data + (std::size_t{offset} / 4 << row_shift), &rows};
     const auto* distances = reinterpret_cast<const Words*>(spread.distances.data());
     over_row(engine, [&](unsigned i) {
-        const Words own = spread.stride == 0 ? splat(offset) : distances[i] + offset;
+        const Words own = distances[i] + offset;
         reinterpret_cast<Words*>(rows.distances.data())[i] =
             (own >> 2 << row_shift) + (lane_numbers(each_lane) + i * width) * 4 + (own & 3);
     });
@@ -164,49 +74,111 @@ inline bool within(const Spread& spread, std::uint64_t offset, std::uint64_t siz
     return window.size != 0;
 }
 
-/// Checks the lanes' addresses and tells the observer of them.
-[[gnu::always_inline]] inline Reach locate_in_line(const Op& op, Engine& engine, Access::Kind kind,
-                                                   unsigned size) {
-    Spread& spread = engine.spreads[op.spread];
-    if (op.surveys) survey(op, engine, spread);
-    Address address = spread.first + op.immediate;
-    if (((address | spread.bits) & (size - 1)) != 0 || spread.bits == ~0U) return {};
-    ptx::Space space = op.space;
-    if (space == ptx::Space::generic) [[unlikely]] {
-        space = space_of(address);
-        if (space != ptx::Space::global) address %= window_bytes;
-    }
-    if (space == ptx::Space::shared) {
-        const auto offset = static_cast<std::uint32_t>(address);
-        if (!within(spread, offset, size, engine.shared_bytes)) return {};
-        report(op, engine, kind, Access::Space::shared, spread, offset);
-        return {engine.block->shared.data() + offset, &spread};
-    }
-    if (space != ptx::Space::global && space != ptx::Space::constant) {
-        return space == ptx::Space::param ? Reach{} : locate_local(op, engine, spread, address);
-    }
-    AddressSpace::Window& window = engine.windows[op.instruction % AddressSpace::window_count];
-    if (address - window.address >= window.size && !find_window(engine, window, address)) return {};
-    const Address offset = address - window.address;
-    // Distances are taken between the low halves, so they are false if those wrap.
-    const std::int64_t low = static_cast<std::uint32_t>(spread.first);
-    const bool wraps = ((low + spread.least) | (low + spread.most)) >> 32 != 0;
-    if (wraps || !within(spread, offset, size, window.size)) return {};
-    std::byte* origin = window.data + offset;
-    // Warps that go through an array in order do so too irregularly for the host to notice.
-    constexpr std::size_t ahead = 2048;
-    constexpr std::size_t ahead_in_a_tile = 256;
-    if (spread.stride == static_cast<std::int32_t>(size)) {
-        if (offset + ahead < window.size) prefetch(origin + ahead, 32 * size);
-    } else if (spread.vector_stride == static_cast<std::int32_t>(size)) {
-        over_group([&](unsigned i) { prefetch(origin + spread.distances[i * width] + ahead_in_a_tile); });
-    }
-    report(op, engine, kind, space == ptx::Space::global ? Access::Space::global : Access::Space::constant,
-           spread, window.physical + offset);
-    return {origin, &spread};
+/// The first active lane's, without the offset.
+inline Address first_address(const Op& op, const Engine& engine, const Spread& spread) {
+    return engine.base_of(op, engine.lanes.lowest()) + scaled_index(op, spread.index);
 }
 
-/// The same as a call, which keeps the handlers small and quick to compile.
+/// Whether every lane is aligned if the first is at `address`, and the Spread says where they all are.
+inline bool aligned(const Spread& spread, Address address, unsigned size) {
+    return ((address | spread.bits) & (size - 1)) == 0 && spread.bits != Spread::far_apart;
+}
+
+/// Whether the lanes' indices lie at both ends of their range. Then their distances are false, except in a
+/// space whose addresses have 32 bits.
+inline bool wraps(const Op& op, const Spread& spread) {
+    const std::int64_t rank = spread.index ^ (op.signed_index ? sign_bit : 0);
+    return ((rank + (spread.least >> op.index_shift)) | (rank + (spread.most >> op.index_shift))) >> 32 != 0;
+}
+
+/// The offsets that one access, or several, add to each lane's address.
+struct Offsets {
+    std::int64_t least, most;
+};
+
+// Each of these gives no origin unless all the lanes are aligned and in bounds at all the offsets.
+
+inline Target shared_target(const Engine& engine, const Spread& spread, std::uint32_t first, Offsets offsets,
+                            unsigned size) {
+    const std::int64_t offset = static_cast<std::uint32_t>(first + offsets.least);
+    if (!aligned(spread, offset, size) ||
+        !within(spread, offset, offsets.most - offsets.least + size, engine.shared_bytes)) {
+        return {};
+    }
+    const std::int64_t origin = offset - offsets.least;
+    return {engine.block->shared.data() + origin, static_cast<Address>(origin), Access::Space::shared};
+}
+
+inline Target global_target(const Op& op, Engine& engine, const Spread& spread, Offsets offsets,
+                            unsigned size, Access::Space space) {
+    const Address address = first_address(op, engine, spread) + offsets.least;
+    if (!aligned(spread, address, size) || wraps(op, spread)) return {};
+    AddressSpace::Window& window = engine.windows[op.instruction % AddressSpace::window_count];
+    if (address - window.address >= window.size && !find_window(engine, window, address)) return {};
+    const auto offset = static_cast<std::int64_t>(address - window.address);
+    if (!within(spread, offset, offsets.most - offsets.least + size, window.size)) return {};
+    const std::int64_t origin = offset - offsets.least;
+    return {window.data + origin, window.physical + origin, space};
+}
+
+/// Where the first lane leads, at that offset from its address.
+struct Place {
+    ptx::Space space;
+    std::uint32_t low;  ///< The low half of its address in that space, without the offset.
+};
+inline Place place_of(const Op& op, const Engine& engine, const Spread& spread, std::int64_t offset) {
+    if (op.space != ptx::Space::generic) return {op.space, spread.index};
+    const Address first = first_address(op, engine, spread);
+    const ptx::Space space = wraps(op, spread) ? ptx::Space::global : space_of(first + offset);
+    return {space, static_cast<std::uint32_t>(first) - window_of(space)};
+}
+
+inline Target any_target(const Op& op, Engine& engine, const Spread& spread, Offsets offsets) {
+    const Place place = place_of(op, engine, spread, offsets.least);
+    if (place.space == ptx::Space::shared)
+        return shared_target(engine, spread, place.low, offsets, op.extent);
+    if (window_of(place.space) != 0) return {};
+    return global_target(
+        op, engine, spread, offsets, op.extent,
+        place.space == ptx::Space::constant ? Access::Space::constant : Access::Space::global);
+}
+
+inline void prefetch_ahead(const Spread& spread, const std::byte* origin, std::int32_t size) {
+    // Warps that go through an array in order do so too irregularly for the host to notice.
+    constexpr std::size_t ahead = 2048, ahead_in_a_tile = 256;
+    if (spread.stride == size) {
+        prefetch(origin + ahead, std::size_t{32} * size);
+    } else if (spread.vector_stride == size) {
+        over_group([&](unsigned i) { prefetch(origin + spread.distances[i * width] + ahead_in_a_tile); });
+    }
+}
+
+/// For an access whose Spread has no Target: it may be local, or another that shares the Spread may be
+/// astray.
+[[gnu::noinline, gnu::flatten]] inline Reach locate_alone(const Op& op, Engine& engine) {
+    Spread& spread = engine.spreads[op.spread];
+    if (const Place place = place_of(op, engine, spread, op.immediate);
+        window_of(place.space) == local_window) {
+        const std::uint32_t offset = place.low + op.immediate;
+        return aligned(spread, offset, op.extent) ? locate_local(op, engine, spread, offset) : Reach{};
+    }
+    const Target target = any_target(op, engine, spread, {op.immediate, op.immediate});
+    if (target.origin == nullptr) return {};
+    report(op, engine, kind_of(op), target.space, spread, target.reported + op.immediate);
+    return {target.origin + op.immediate, &spread};
+}
+
+/// Checks the lanes' addresses and reports them.
 [[gnu::noinline, gnu::flatten]] inline Reach locate(const Op& op, Engine& engine) {
-    return locate_in_line(op, engine, kind_of(op), op.extent);
+    Spread& spread = engine.spreads[op.spread];
+    if (op.binds) {
+        if (op.surveys) survey<ptx::Space::generic>(op, engine, spread);
+        spread.target = any_target(op, engine, spread, {op.least_offset, op.most_offset});
+    }
+    const Target& target = spread.target;
+    if (target.origin == nullptr) return locate_alone(op, engine);
+    if (target.space != Access::Space::shared)
+        prefetch_ahead(spread, target.origin + op.immediate, op.extent);
+    report(op, engine, kind_of(op), target.space, spread, target.reported + op.immediate);
+    return {target.origin + op.immediate, &spread};
 }

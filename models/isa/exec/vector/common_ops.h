@@ -3,71 +3,126 @@
 // --functional 12% faster, and 35% where arithmetic leads. Warps of 64 lanes call every handler, and the
 // conformance tests hold both ways to the same results.
 
-inline void load_word_in_line(const Op& op, Engine& engine) {
-    const Reach reach = locate_in_line(op, engine, Access::Kind::load, 4);
+inline Floats plain_sum(Floats a, Floats b) { return a + b; }
+inline Floats plain_difference(Floats a, Floats b) { return a - b; }
+inline Floats plain_product(Floats a, Floats b) { return a * b; }
+
+/// `Function` may give any NaN. One test finds those of two vectors.
+template <auto Function>
+void compute_floats_in_line(const Op& op, const Engine& engine) {
+    const auto value_at = Lanewise<Function>::of(op, engine);
+    auto* row = reinterpret_cast<Floats*>(engine.at(op.results[0]));
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < group_vectors; i += 2) {
+        const Floats a = value_at(i), b = value_at(i + 1);
+        row[i] = a;
+        row[i + 1] = b;
+        if (any_nan(a + b)) [[unlikely]] {
+            row[i] = canonical(a);
+            row[i + 1] = canonical(b);
+        }
+    }
+}
+
+/// What locate() does, for a word in shared or global memory. It gives null in place of locate_alone().
+template <ptx::Space Space>
+std::byte* locate_word(const Op& op, Engine& engine, Access::Kind kind, Spread& spread) {
+    constexpr bool shared = Space == ptx::Space::shared;
+    constexpr Access::Space space = shared ? Access::Space::shared : Access::Space::global;
+    if (op.binds) {
+        if (op.surveys) survey<Space>(op, engine, spread);
+        const Offsets offsets{op.least_offset, op.most_offset};
+        spread.target = shared ? shared_target(engine, spread, spread.index, offsets, 4)
+                               : global_target(op, engine, spread, offsets, 4, space);
+    }
+    if (spread.target.origin == nullptr) [[unlikely]] {
+        return nullptr;
+    }
+    std::byte* const origin = spread.target.origin + op.immediate;
+    if (!shared) prefetch_ahead(spread, origin, 4);
+    report(op, engine, kind, space, spread, spread.target.reported + op.immediate);
+    return origin;
+}
+
+template <ptx::Space Space>
+void load_word_in_line(const Op& op, Engine& engine) {
+    Spread& spread = engine.spreads[op.spread];
+    std::byte* const origin = locate_word<Space>(op, engine, Access::Kind::load, spread);
     Words* row = vectors(engine, op.results[0]);
-    const auto origin_of = [&](unsigned i) { return reach.origin + reach.spread->distances[i * width]; };
-    const bool global_or_shared = reach.origin != nullptr && reach.spread != &engine.local_spread;
-    if (global_or_shared && reach.spread->stride == 0) {
-        const Words value = splat(read<std::uint32_t>(reach.origin));
-        over_group([&](unsigned i) { row[i] = value; });
-    } else if (global_or_shared && reach.spread->vector_stride == 4) {
+    const auto origin_of = [&](unsigned i) { return i == 0 ? origin : origin + spread.distances[i * width]; };
+    if (origin == nullptr) {
+        load_from<std::uint32_t, 1>(&op, engine, locate_alone(op, engine));
+    } else if (spread.vector_stride == 4) {
         over_group([&](unsigned i) { row[i] = read<Words>(origin_of(i)); });
-    } else if (global_or_shared && reach.spread->vector_stride == 0) {
+    } else if (spread.vector_stride == 0) {
         over_group([&](unsigned i) { row[i] = splat(read<std::uint32_t>(origin_of(i))); });
+    } else if (spread.stride == 0) {
+        over_group([&](unsigned i) { row[i] = splat(read<std::uint32_t>(origin)); });
+    } else if (has_masked_accesses && spread.stride == 4) {
+        const LaneMask lanes = engine.lanes;
+        over_group([&](unsigned i) { row[i] = read_lanes(lanes, i, origin - 4 * lanes.lowest()); });
     } else {
-        load_from<std::uint32_t, 1>(&op, engine, reach);
+        gather<std::uint32_t, 1>(op, engine, {origin, &spread});
     }
 }
 
-inline void store_word_in_line(const Op& op, Engine& engine) {
-    const Reach reach = locate_in_line(op, engine, Access::Kind::store, 4);
-    if (reach.origin != nullptr && reach.spread != &engine.local_spread && reach.spread->vector_stride == 4) {
-        const Words* row = vectors(engine, op.sources[2]);
-        over_group([&](unsigned i) { write(reach.origin + reach.spread->distances[i * width], 0, row[i]); });
+template <ptx::Space Space>
+void store_word_in_line(const Op& op, Engine& engine) {
+    Spread& spread = engine.spreads[op.spread];
+    std::byte* const origin = locate_word<Space>(op, engine, Access::Kind::store, spread);
+    const Words* row = vectors(engine, op.sources[2]);
+    if (origin == nullptr) {
+        store_to<std::uint32_t, 1>(&op, engine, locate_alone(op, engine));
+    } else if (spread.vector_stride == 4) {
+        over_group([&](unsigned i) { write(origin + spread.distances[i * width], 0, row[i]); });
+    } else if (has_masked_accesses && spread.stride == 4) {
+        const LaneMask lanes = engine.lanes;
+        over_group([&](unsigned i) { write_lanes(lanes, i, origin - 4 * lanes.lowest(), row[i]); });
     } else {
-        store_to<std::uint32_t, 1>(&op, engine, reach);
+        store_to<std::uint32_t, 1>(&op, engine, {origin, &spread});
     }
 }
 
-/// Returns false if the op is left to its handler.
-[[gnu::always_inline]] inline bool run_if_common(const Op& op, Engine& engine) {
-    if (engine.partial && op.merges) return false;
-    switch (op.code) {
-        case Code::copy: compute_in_line<same>(op, engine); break;
-        case Code::add: compute_in_line<add>(op, engine); break;
-        case Code::subtract: compute_in_line<subtract>(op, engine); break;
-        case Code::multiply: compute_in_line<multiply>(op, engine); break;
-        case Code::multiply_add: compute_in_line<multiply_add>(op, engine); break;
-        case Code::and_: compute_in_line<bitwise_and>(op, engine); break;
-        case Code::or_: compute_in_line<bitwise_or>(op, engine); break;
-        case Code::xor_: compute_in_line<bitwise_xor>(op, engine); break;
-        case Code::shift_left: compute_in_line<shift_left>(op, engine); break;
-        case Code::shift_right_s32: compute_in_line<shift_right_signed>(op, engine); break;
-        case Code::shift_right_u32: compute_in_line<shift_right>(op, engine); break;
-        case Code::multiply_add_wide_s32: compute_in_line<multiply_add_wide<Ints>>(op, engine); break;
-        case Code::multiply_add_wide_u32: compute_in_line<multiply_add_wide<Words>>(op, engine); break;
-        case Code::add64: compute_in_line<add64>(op, engine); break;
-        case Code::add_f32: compute_in_line<add_f32>(op, engine); break;
-        case Code::subtract_f32: compute_in_line<subtract_f32>(op, engine); break;
-        case Code::multiply_f32: compute_in_line<multiply_f32>(op, engine); break;
-        case Code::fma_f32: compute_in_line<fma_f32>(op, engine); break;
-        case Code::equal: compare_in_line<equal<Words>>(op, engine); break;
-        case Code::less_s32: compare_in_line<less<Ints>>(op, engine); break;
-        case Code::less_u32: compare_in_line<less<Words>>(op, engine); break;
-        case Code::load:
-            if (op.extent != 4) return false;
-            load_word_in_line(op, engine);
-            break;
-        case Code::store:
-            if (op.extent != 4) return false;
-            store_word_in_line(op, engine);
-            break;
-        default: return false;
-    }
-    return true;
-}
-
+/// Each op jumps straight to the next one's label. With a `switch`, that takes three jumps.
 [[gnu::flatten]] inline void run_ops(const Op* op, const Op* end, Engine& engine) {
-    while (op != end) op = run_if_common(*op, engine) ? op + 1 : op->run(op, engine);
+    // clang-format off
+    static const void* const labels[] = {
+        &&none, &&copy, &&add, &&subtract, &&multiply, &&multiply_add, &&and_, &&or_, &&xor_, &&shift_left, &&shift_right_s32, &&shift_right_u32, &&multiply_add_wide_s32, &&multiply_add_wide_u32, &&add64, &&add_f32, &&subtract_f32, &&multiply_f32, &&fma_f32, &&equal, &&less_s32, &&less_u32, &&logic, &&load_shared_word, &&load_global_word, &&store_shared_word, &&store_global_word};
+    std::size_t partial = engine.partial;
+    const auto label = [&, done = &&done] {
+        return op == end ? done : labels[static_cast<std::size_t>(op->common[partial])];
+    };
+    goto *label();
+copy: compute_in_line<same>(*op++, engine); goto *label();
+add: compute_in_line<add>(*op++, engine); goto *label();
+subtract: compute_in_line<subtract>(*op++, engine); goto *label();
+multiply: compute_in_line<multiply>(*op++, engine); goto *label();
+multiply_add: compute_in_line<multiply_add>(*op++, engine); goto *label();
+and_: compute_in_line<bitwise_and>(*op++, engine); goto *label();
+or_: compute_in_line<bitwise_or>(*op++, engine); goto *label();
+xor_: compute_in_line<bitwise_xor>(*op++, engine); goto *label();
+shift_left: compute_in_line<shift_left>(*op++, engine); goto *label();
+shift_right_s32: compute_in_line<shift_right_signed>(*op++, engine); goto *label();
+shift_right_u32: compute_in_line<shift_right>(*op++, engine); goto *label();
+multiply_add_wide_s32: compute_in_line<multiply_add_wide<Ints>>(*op++, engine); goto *label();
+multiply_add_wide_u32: compute_in_line<multiply_add_wide<Words>>(*op++, engine); goto *label();
+add64: compute_in_line<add64>(*op++, engine); goto *label();
+add_f32: compute_floats_in_line<plain_sum>(*op++, engine); goto *label();
+subtract_f32: compute_floats_in_line<plain_difference>(*op++, engine); goto *label();
+multiply_f32: compute_floats_in_line<plain_product>(*op++, engine); goto *label();
+fma_f32: compute_floats_in_line<fused<Floats>>(*op++, engine); goto *label();
+equal: compare_in_line<equal<Words>>(*op++, engine); goto *label();
+less_s32: compare_in_line<less<Ints>>(*op++, engine); goto *label();
+less_u32: compare_in_line<less<Words>>(*op++, engine); goto *label();
+logic: engine.combine_predicates(*op++); goto *label();
+load_shared_word: load_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
+load_global_word: load_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
+store_shared_word: store_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
+store_global_word: store_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
+none:
+    op = op->run(op, engine);
+    partial = engine.partial;
+    goto *label();
+done:;
+    // clang-format on
 }

@@ -23,6 +23,20 @@ Words alternate(Words a, Words b, std::index_sequence<Lane...> /*lanes*/) {
 inline Wide zip(Words a, Words b) { return {interleave<0>(a, b, each_lane), interleave<1>(a, b, each_lane)}; }
 inline Wide unzip(Words a, Words b) { return {alternate<0>(a, b, each_lane), alternate<1>(a, b, each_lane)}; }
 
+template <unsigned Distance, class Value, std::size_t... Lane>
+Value swapped(Value a, std::index_sequence<Lane...> /*lanes*/) {
+    return __builtin_shufflevector(a, a, (Lane ^ Distance)...);
+}
+/// Combines the lanes of a vector that are a multiple of `Kept` apart. Each then has its group's result.
+template <auto Function, unsigned Kept = 1, unsigned Distance = width / 2, class Value>
+Value fold(Value a) {
+    if constexpr (Distance < Kept) {
+        return a;
+    } else {
+        return fold<Function, Kept, Distance / 2>(Function(a, swapped<Distance>(a, each_lane)));
+    }
+}
+
 template <class Value>
 Value read(const std::byte* place, std::size_t index = 0) {
     Value value;

@@ -33,6 +33,21 @@ inline unsigned count_rising_sectors(const Engine& engine, const Spread& spread,
     return (falls & engine.lanes.bits()) == 0 ? 1 + std::popcount(rises) : 0;
 }
 
+/// A short cut for lanes that lie within 64 sectors: each sets its sector's bit. `first` is from the lowest
+/// sector's start.
+inline unsigned count_near_sectors(const Engine& engine, const Spread& spread, std::uint32_t first) {
+    const auto* distances = reinterpret_cast<const Words*>(spread.distances.data());
+    Words low{}, high{};
+    over_row_unrolled(engine, [&](unsigned i) {
+        const Words sector = (distances[i] + first) / sector_bytes;
+        low |= shift_left(splat(1), sector);
+        high |= shift_left(splat(1), sector - 32);
+    });
+    const Wide pairs = zip(low, high);
+    const Words bits = fold<bitwise_or, 2>(pairs.low | pairs.high);
+    return std::popcount(((Longs)bits)[0]);
+}
+
 /// For each lane of a vector, all ones in that lane and those before it.
 constexpr auto up_to_lane = [] {
     std::array<std::array<std::uint32_t, width>, width> table{};
@@ -42,8 +57,10 @@ constexpr auto up_to_lane = [] {
 
 /// Compares each lane's sector with those of all the lanes before it, which takes no branch that depends on
 /// them. An inactive lane has the first active one's.
-[[gnu::noinline, gnu::flatten]] inline unsigned count_scattered_sectors(Engine& engine, const Spread& spread,
-                                                                        std::uint32_t first) {
+inline unsigned count_scattered_sectors(Engine& engine, const Spread& spread, std::uint32_t first) {
+    const std::int64_t from_lowest = (first + spread.least) % sector_bytes - std::int64_t{spread.least};
+    if (from_lowest + spread.most < std::int64_t{64} * sector_bytes)
+        return count_near_sectors(engine, spread, from_lowest);
     if (const unsigned count = spread.least == 0 ? count_rising_sectors(engine, spread, first) : 0;
         count != 0)
         return count;
@@ -69,11 +86,19 @@ constexpr auto up_to_lane = [] {
     return count;
 }
 
-[[gnu::always_inline]] inline unsigned count_sectors(Engine& engine, const Spread& spread, Address first) {
+[[gnu::noinline, gnu::flatten]] inline unsigned count_sectors(Engine& engine, const Spread& spread,
+                                                              Address first) {
     if (spread.stride == 0) return 1;
     if (spread.stride == Spread::irregular) return count_scattered_sectors(engine, spread, first);
     if (std::abs(spread.stride) >= std::int32_t{sector_bytes}) return engine.lanes.count();
     const std::uint64_t run = engine.lanes.bits() >> engine.lanes.lowest();
     if ((run & (run + 1)) != 0) return count_scattered_sectors(engine, spread, first);
     return (first + spread.most) / sector_bytes - (first + spread.least) / sector_bytes + 1;
+}
+
+/// The count is kept for as long as the lanes lie alike.
+inline unsigned sectors_of(Engine& engine, Spread& spread, Address first) {
+    std::uint8_t& known = spread.sectors[first % sector_bytes];
+    if (known == 0) known = count_sectors(engine, spread, first);
+    return known;
 }

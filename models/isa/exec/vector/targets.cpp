@@ -40,6 +40,7 @@ namespace {
 #include "heddle/models/isa/exec/vector/floats.h"
 #include "heddle/models/isa/exec/vector/halves.h"
 #include "heddle/models/isa/exec/vector/sectors.h"
+#include "heddle/models/isa/exec/vector/spreads.h"
 #include "heddle/models/isa/exec/vector/addresses.h"
 #include "heddle/models/isa/exec/vector/accesses.h"
 #include "heddle/models/isa/exec/vector/shuffles.h"
