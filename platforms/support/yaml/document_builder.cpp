@@ -1,9 +1,9 @@
 #include "heddle/platforms/support/yaml/document_builder.h"
 
 #include <fmt/format.h>
+#include <yaml-cpp/mark.h>
 
 #include <algorithm>
-#include <boost/locale/utf.hpp>
 #include <utility>
 
 #include "heddle/platforms/support/characters.h"
@@ -12,27 +12,8 @@
 namespace heddle::yaml {
 namespace {
 
-std::string_view view_of(const yaml_char_t* text) {
-    return text != nullptr ? reinterpret_cast<const char*>(text) : "";
-}
-
-std::string with_bytes_restored(std::string_view text) {
-    std::string restored;
-    for (auto next = text.begin(); next != text.end();) {
-        const auto first = next;
-        const char32_t letter = boost::locale::utf::utf_traits<char>::decode_valid(next);
-        if (letter >= first_hidden_byte) {
-            restored += static_cast<char>(letter - first_hidden_byte);
-        } else {
-            restored.append(first, next);
-        }
-    }
-    return restored;
-}
-
-bool means_null(std::string_view text) {
-    return text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL";
-}
+/// yaml-cpp's tag for a scalar that has neither quotes nor a tag of its own.
+constexpr std::string_view plain_tag = "?";
 
 /// Whether "left,right" could be one number, as "1,500" and "12,000MHz" could.
 bool may_mark_thousands(std::string_view left, std::string_view right) {
@@ -54,59 +35,66 @@ std::string ambiguous_comma(const std::string& pair) {
 
 }  // namespace
 
+std::string too_deep() { return fmt::format("nested deeper than the limit of {}", deepest_nesting); }
+std::string too_many_values() {
+    return fmt::format("more values than the limit of {}, with aliases expanded", most_values);
+}
+
 DocumentBuilder::DocumentBuilder(const std::string& file)
     : file_(std::make_shared<const std::string>(file)),
       document_(std::make_shared<const Node::Data>(Node::Data{.file = file_})) {}
 
 void DocumentBuilder::refuse(const std::string& cause) const { throw InputError({*file_, line_}, cause); }
 
-void DocumentBuilder::take(const yaml_event_t& event) {
-    using Kind = Node::Data::Kind;
-    line_ = event.start_mark.line + 1;
-    switch (event.type) {
-        case YAML_ALIAS_EVENT: return take_alias(view_of(event.data.alias.anchor));
-        case YAML_SCALAR_EVENT: return take_scalar(event);
-        case YAML_SEQUENCE_START_EVENT:
-            begin(Kind::list, event.data.sequence_start.tag, event.data.sequence_start.anchor);
-            return;
-        case YAML_MAPPING_START_EVENT:
-            begin(Kind::map, event.data.mapping_start.tag, event.data.mapping_start.anchor);
-            return;
-        case YAML_SEQUENCE_END_EVENT: return end();
-        case YAML_MAPPING_END_EVENT: merge_keys(); return end();
-        case YAML_DOCUMENT_END_EVENT: return anchors_.clear();
-        default: return;
-    }
+void DocumentBuilder::OnDocumentStart(const YAML::Mark& mark) {
+    line_ = mark.line + 1;
+    // yaml-cpp never gets past a comma outside any list: it reports empty documents there without end.
+    if (std::exchange(document_start_, mark.pos) == mark.pos)
+        refuse("not valid YAML: a comma is out of place");
 }
 
-void DocumentBuilder::take_alias(std::string_view name) {
-    const auto found = anchors_.find(std::string(name));
-    if (found == anchors_.end())
-        refuse(fmt::format("not valid YAML: no anchor stands before the alias {}", quote(name)));
-    const std::optional<Anchor>& anchor = found->second;
-    if (!anchor) refuse("an alias stands inside the value that it names");
-    count(anchor->values, open_.size() + anchor->height);
-    add(anchor->node);
-}
-
-void DocumentBuilder::take_scalar(const yaml_event_t& event) {
-    constexpr std::size_t letters_per_value = 64;
-    const auto& scalar = event.data.scalar;
-    std::string text = with_bytes_restored({reinterpret_cast<const char*>(scalar.value), scalar.length});
-    const bool plain = scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr;
-    if (plain && means_null(text)) {
-        begin(Node::Data::Kind::null, nullptr, scalar.anchor);
-        return end();
+void DocumentBuilder::OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) {
+    Node::Data& data = begin(Node::Data::Kind::null, mark, "", anchor);
+    // A value that is left out has the mark of whatever follows it.
+    if (open_.size() > 1) {
+        if (const std::optional<Node>& key = open_[open_.size() - 2].key) line_ = data.line = key->line();
     }
-    check_characters(text, !plain);
-    if (plain && !open_.empty() && open_.back().data->kind == Node::Data::Kind::list)
-        note_comma(open_.back(), static_cast<int>(event.start_mark.index), text);
-    count(text.size() / letters_per_value, open_.size());
-    begin(Node::Data::Kind::scalar, scalar.tag, scalar.anchor).text = std::move(text);
     end();
 }
 
-void DocumentBuilder::merge_keys() {
+void DocumentBuilder::OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) {
+    line_ = mark.line + 1;
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) refuse("an alias stands inside the value that it names");
+    count(found->second.values, open_.size() + found->second.height);
+    add(found->second.node);
+}
+
+void DocumentBuilder::OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                               const std::string& text) {
+    constexpr std::size_t letters_per_value = 64;
+    line_ = mark.line + 1;
+    check_characters(text, tag != plain_tag);
+    if (tag == plain_tag && !open_.empty() && open_.back().data->kind == Node::Data::Kind::list)
+        note_comma(open_.back(), mark, text);
+    count(text.size() / letters_per_value, open_.size());
+    Node::Data& data = begin(Node::Data::Kind::scalar, mark, tag, anchor);
+    data.text = text;
+    std::ranges::replace(data.text, hidden_question_mark, '?');
+    end();
+}
+
+void DocumentBuilder::OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                                      YAML::EmitterStyle::value /*style*/) {
+    begin(Node::Data::Kind::list, mark, tag, anchor);
+}
+
+void DocumentBuilder::OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                                 YAML::EmitterStyle::value /*style*/) {
+    begin(Node::Data::Kind::map, mark, tag, anchor);
+}
+
+void DocumentBuilder::OnMapEnd() {
     // Merged keys yield to the mapping's own and to earlier merges, and stand first.
     Open& mapping = open_.back();
     std::vector<Entry> inherited;
@@ -116,30 +104,31 @@ void DocumentBuilder::merge_keys() {
         }
     }
     mapping.data->entries.insert(mapping.data->entries.begin(), inherited.begin(), inherited.end());
+    end();
 }
 
 /// Counts what aliases expand to, so that a small file cannot stand for a huge one.
 void DocumentBuilder::count(std::uint64_t values, std::size_t depth) {
     values_ += values;
     deepest_ = std::max<unsigned>(deepest_, depth);
-    if (depth > deepest_nesting) refuse(fmt::format("nested deeper than the limit of {}", deepest_nesting));
-    if (values_ > most_values)
-        refuse(fmt::format("more values than the limit of {}, with aliases expanded", most_values));
+    if (depth > deepest_nesting) refuse(too_deep());
+    if (values_ > most_values) refuse(too_many_values());
 }
 
-Node::Data& DocumentBuilder::begin(Node::Data::Kind kind, const yaml_char_t* tag, const yaml_char_t* anchor) {
-    if (const std::string_view name = view_of(tag); name.size() > 1 && !name.starts_with("tag:yaml.org"))
-        refuse(fmt::format("the tag {} has no meaning here", quote(name)));
+Node::Data& DocumentBuilder::begin(Node::Data::Kind kind, const YAML::Mark& mark, const std::string& tag,
+                                   YAML::anchor_t anchor) {
+    line_ = mark.line + 1;
+    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org"))
+        refuse(fmt::format("the tag {} has no meaning here", quote(tag)));
     auto data = std::make_shared<Node::Data>(
-        Node::Data{.kind = kind, .file = file_, .line = line_, .anchored = anchor != nullptr});
-    if (anchor != nullptr) anchors_[std::string(view_of(anchor))].reset();
+        Node::Data{.kind = kind, .file = file_, .line = line_, .anchored = anchor != YAML::NullAnchor});
     if (!open_.empty()) {
         const Open& parent = open_.back();
         if (parent.key) data->key = parent.key->text();
         if (parent.data->kind == Node::Data::Kind::list) data->key = parent.data->key;
     }
     const auto depth = static_cast<unsigned>(open_.size());
-    open_.push_back({std::move(data), std::string(view_of(anchor)), values_, std::exchange(deepest_, depth)});
+    open_.push_back({std::move(data), anchor, values_, std::exchange(deepest_, depth)});
     count(1, depth);
     return *open_.back().data;
 }
@@ -151,9 +140,9 @@ void DocumentBuilder::end() {
     if (const Commas& commas = value.commas;
         !commas.thousands.empty() && commas.spaced && !commas.tight_elsewhere)
         node.refuse(ambiguous_comma(commas.thousands));
-    if (!value.anchor.empty()) {
+    if (value.anchor != YAML::NullAnchor) {
         const auto height = static_cast<unsigned>(deepest_ - (open_.size() - 1));
-        anchors_[value.anchor] = Anchor{node, values_ - value.values_before, height};
+        anchors_[value.anchor] = {node, values_ - value.values_before, height};
     }
     deepest_ = std::max(deepest_, value.deepest_before);
     open_.pop_back();
@@ -164,7 +153,9 @@ void DocumentBuilder::add(const Node& node) {
     constexpr std::size_t longest_name = 1024;
     if (open_.empty()) {
         if (node.is_null()) return;
-        if (!document_.is_null()) node.refuse("a second document starts here; a file holds one");
+        if (!document_.is_null())
+            node.refuse(
+                "a second document starts here, or the first line is indented too far; a file holds one");
         document_ = node;
     } else if (Open& parent = open_.back(); parent.data->kind == Node::Data::Kind::list) {
         parent.data->items.push_back(node);
@@ -218,9 +209,9 @@ void DocumentBuilder::check_characters(std::string_view text, bool quoted) const
     }
 }
 
-void DocumentBuilder::note_comma(Open& list, int position, const std::string& text) const {
+void DocumentBuilder::note_comma(Open& list, const YAML::Mark& mark, const std::string& text) const {
     Commas& commas = list.commas;
-    const int gap = position - std::exchange(commas.last_end, position + static_cast<int>(text.size()));
+    const int gap = mark.pos - std::exchange(commas.last_end, mark.pos + static_cast<int>(text.size()));
     if (list.data->items.empty()) return;
     if (gap != 1 || !list.data->items.back().is_scalar()) {
         commas.spaced = true;

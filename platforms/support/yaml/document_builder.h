@@ -1,27 +1,41 @@
 #pragma once
 
-#include <yaml.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <optional>
-#include <string>
 #include <unordered_map>
 
 #include "heddle/platforms/support/yaml/yaml_data.h"
 
 namespace heddle::yaml {
 
-/// libyaml refuses some bytes even in a comment, and takes others for the end of a line. So it is given each
-/// that is not printable ASCII as this character plus the byte, and values get their bytes back.
-constexpr char32_t first_hidden_byte = 0x10ff00;
+/// What yaml-cpp is given in place of a question mark in a value. A file itself may not hold it.
+constexpr char hidden_question_mark = '\x1f';
 
-/// Builds Nodes from libyaml's events, within the limits of yaml.h. libyaml's own nodes keep neither a file's
-/// name nor a count of what aliases expand to.
-class DocumentBuilder {
+/// Builds Nodes from yaml-cpp's events, within the limits of yaml.h. yaml-cpp's own nodes keep neither a
+/// file's name nor a count of what aliases expand to.
+class DocumentBuilder final : public YAML::EventHandler {
 public:
     explicit DocumentBuilder(const std::string& file);
 
-    void take(const yaml_event_t& event);
     const Node& document() const { return document_; }
+    /// Of the last value that was begun.
+    unsigned line() const { return line_; }
+    /// Where the innermost list or mapping that has not ended starts.
+    unsigned open_line() const { return open_.empty() ? line_ : open_.back().data->line; }
+
+    void OnDocumentStart(const YAML::Mark& mark) override;
+    void OnDocumentEnd() override { anchors_.clear(); }
+    void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override;
+    void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override;
+    void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  const std::string& text) override;
+    void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                         YAML::EmitterStyle::value style) override;
+    void OnSequenceEnd() override { end(); }
+    void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                    YAML::EmitterStyle::value style) override;
+    void OnMapEnd() override;
 
 private:
     struct Anchor {
@@ -40,7 +54,7 @@ private:
     /// A value that has been begun.
     struct Open {
         std::shared_ptr<Node::Data> data;
-        std::string anchor;
+        YAML::anchor_t anchor;
         std::uint64_t values_before;
         unsigned deepest_before;
 
@@ -52,22 +66,25 @@ private:
 
     [[noreturn]] void refuse(const std::string& cause) const;
     void count(std::uint64_t values, std::size_t depth);
-    void take_alias(std::string_view name);
-    void take_scalar(const yaml_event_t& event);
-    Node::Data& begin(Node::Data::Kind kind, const yaml_char_t* tag, const yaml_char_t* anchor);
-    void merge_keys();
+    Node::Data& begin(Node::Data::Kind kind, const YAML::Mark& mark, const std::string& tag,
+                      YAML::anchor_t anchor);
     void end();
     void add(const Node& node);
     void add_entry(Open& mapping, const Node& key, const Node& value) const;
     void check_characters(std::string_view text, bool quoted) const;
-    void note_comma(Open& list, int position, const std::string& text) const;
+    void note_comma(Open& list, const YAML::Mark& mark, const std::string& text) const;
 
     std::shared_ptr<const std::string> file_;
     Node document_;
     std::vector<Open> open_;
-    std::unordered_map<std::string, std::optional<Anchor>> anchors_;  // Nothing until the value has ended.
+    std::unordered_map<YAML::anchor_t, Anchor> anchors_;
     std::uint64_t values_ = 0;
     unsigned deepest_ = 0, line_ = 1;
+    int document_start_ = -1;
 };
+
+/// The causes for which a document passes a limit.
+std::string too_deep();
+std::string too_many_values();
 
 }  // namespace heddle::yaml
