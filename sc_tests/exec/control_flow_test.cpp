@@ -306,6 +306,42 @@ TEST_F(ControlFlow, RecursionGoesAsDeepAsTheStackLimit) {
     EXPECT_EQ(words(body, 32, sum_to), table(32, [](unsigned t) { return (t + 90) * (t + 91) / 2; }));
 }
 
+// It keeps its argument in each of that many words, calls itself with one less, and adds the first and last.
+constexpr const char* sum_on_stack = R"(.func (.reg .b32 %sum) f(.reg .b32 %n) {
+    .reg .pred %p; .reg .b32 %size, %first, %last, %word;
+    mov.u32 %sum, 0; setp.eq.u32 %p, %n, 0; @%p ret;
+    shl.b32 %size, %n, 2; alloca.u32 %first, %size, 16; add.u32 %last, %first, %size;
+    st.local.u32 [%first], %n; st.local.u32 [%last-4], %n;
+    sub.u32 %word, %n, 1; call (%sum), f, (%word);
+    ld.local.u32 %word, [%first]; add.u32 %sum, %sum, %word;
+    ld.local.u32 %word, [%last-4]; add.u32 %sum, %sum, %word; })";
+
+TEST_F(ControlFlow, EachLaneAllocatesItsOwnAmountWhichCallsLeaveAlone) {
+    EXPECT_EQ(
+        words("rem.u32 %r0, %t, 11; call (%r1), f, (%r0); st.global.u32 [%own], %r1;", 64, sum_on_stack),
+        table(64, [](unsigned t) { return t % 11 * (t % 11 + 1); }));
+}
+
+TEST_F(ControlFlow, AnAllocationIsAlignedAndLastsUntilTheStackIsRestored) {
+    const std::string loop =
+        "mov.u32 %r0, 0; TOP: stacksave.u32 %r1; alloca.u32 %r2, 4; alloca.u32 %r2, 100, 64;";
+    const std::string end =
+        "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 50; @%p0 bra TOP; and.b32 %r2, %r2, 63; add.u32 %r2, "
+        "%r2, %r0;"
+        "st.global.u32 [%own], %r2;";
+    EXPECT_EQ(words(loop + "stackrestore.u32 %r1;" + end, 2), (Words{50, 50}));
+    EXPECT_TRUE(mentions(failure(loop + end, 2), {"stack overflow", "alloca", "cudaLimitStackSize"}));
+    EXPECT_TRUE(
+        mentions(failure(loop + "stackrestore.u32 %r1; st.local.u32 [%r2], 1;", 2), {"out-of-bounds"}));
+}
+
+TEST_F(ControlFlow, AMisusedStackIsAFault) {
+    EXPECT_TRUE(mentions(failure("alloca.u32 %r0, 8; st.local.u32 [%r0+8], 1;", 1), {"out-of-bounds"}));
+    EXPECT_TRUE(mentions(failure("alloca.u32 %r0, -4;", 1), {"stack overflow"}));
+    EXPECT_TRUE(mentions(failure("stacksave.u32 %r0; add.u32 %r0, %r0, 8; stackrestore.u32 %r0;", 1),
+                         {"no stacksave"}));
+}
+
 TEST_F(ControlFlow, LanesMayExitInsideAFunctionThatOthersReturnFrom) {
     EXPECT_EQ(words("call (%p1), f, (%t); selp.u32 %r0, 1, 2, %p1; st.global.u32 [%own], %r0;", 6,
                     ".func (.reg .pred %low) f(.reg .b32 %n) { .reg .pred %p; setp.eq.u32 %p, %n, 2; @%p "

@@ -182,6 +182,15 @@ std::string Engine::place_of(std::uint32_t index) const {
 
 void Engine::stop_at_instruction_limit() { grid.fault_.emplace().kind = Fault::Kind::instruction_limit; }
 
+std::uint32_t Engine::allocated_bytes(unsigned lane) const {
+    std::uint32_t bytes = 0;
+    if (code.routines[plans[warp->segment].routine].allocates) {
+        const std::size_t last_row = local_bytes() / 4 - 1;
+        std::memcpy(&bytes, warp->storage->local.data() + last_row * row_bytes + 4 * lane, 4);
+    }
+    return bytes;
+}
+
 void Engine::note_stray_load(std::uint32_t index) {
     if (!trial && grid.stray_load_.empty()) grid.stray_load_ = place_of(index);
 }

@@ -168,10 +168,12 @@ struct alignas(64) Engine {
     }
 
     const ptx::Instruction& instruction(const Op& op) const { return *flow.instructions[op.instruction].ptx; }
-    /// The end of the active lanes' local memory.
+    /// The end of the active lanes' local memory, but for what `alloca` has added in the present call.
     std::uint32_t local_bytes() const {
         return warp->storage->frame().local + code.routines[plans[warp->segment].routine].frame_bytes;
     }
+    /// How many bytes that is for one lane.
+    std::uint32_t allocated_bytes(unsigned lane) const;
     /// Zeroes the registers of the present frame that a routine may read before it writes them.
     void clear_uninitialised(const RoutinePlan& routine) const;
 

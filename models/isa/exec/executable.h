@@ -51,7 +51,8 @@ struct SegmentPlan {
 
 struct RoutinePlan {
     std::uint32_t row_bytes = 0, predicate_bytes = 0,
-                  frame_bytes = 0;                          ///< Of one call, for one warp or lane.
+                  frame_bytes = 0;  ///< Of one call, for one warp or lane.
+    bool allocates = false;  ///< The frame's last word counts the bytes that `alloca` has added after it.
     std::uint32_t first_parameter = 0, end_parameters = 0;  ///< `receive` ops.
     std::vector<Ref> uninitialised;  ///< May be read before they are written, and so start as zeros.
 };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cfenv>
 
+#include "heddle/models/isa/exec/control/control.h"
 #include "heddle/models/isa/exec/engine.h"
 #include "heddle/models/isa/exec/scalar/handlers.h"
 #include "heddle/models/isa/exec/scalar/memory.h"
@@ -156,6 +157,7 @@ Handler handler_of(const Op& op, const HostVectors& vectors) {
             if (op.slot == Op::no_slot) return access_each_lane;
             break;
         case Code::warp_sync: return do_nothing;
+        case Code::move_stack: return calls::move_stack;
         case Code::print: return print_formatted;
         case Code::fail_assertion: return fail_assertion;
         case Code::allocate: return allocate_from_heap;

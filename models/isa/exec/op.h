@@ -85,6 +85,7 @@ enum class Code : std::uint8_t {
     take_product,       ///< `count` rows of that, from number `immediate` on.
     texture, surface,
     shuffle, vote, match, reduce, elect, warp_sync,  ///< See SyncSource.
+    move_stack,  ///< `alloca`, whose alignment is `immediate`, or `stacksave` or `stackrestore`.
     print, fail_assertion, allocate, deallocate, trap,
     set_rounding,
     skip,    ///< The lanes whose predicate holds sit out until the `rejoin` with the same `immediate`.

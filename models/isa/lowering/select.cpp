@@ -162,6 +162,10 @@ void select_instruction(Builder& b) {
         case Opcode::call:
         case Opcode::ret:
         case Opcode::exit: return select_control(b);
+        // The stack pointer is moved down and aligned, and then copied.
+        case Opcode::alloca_: return b.chain({OpClass::integer, OpClass::logic, OpClass::logic});
+        case Opcode::stacksave:
+        case Opcode::stackrestore:
         case Opcode::txq:
         case Opcode::prefetch:
         case Opcode::trap:

@@ -40,6 +40,8 @@ enum class Opcode : std::uint8_t {
     cp_commit,
     cp_wait,    ///< The source is how many groups may stay unfinished. `cp.async.wait_all` has none.
     mbarrier,   ///< Also `cp.async.mbarrier.arrive`.
+    alloca_,    ///< Sources: the bytes, then the alignment if given.
+    stacksave, stackrestore,
     prefetch,  ///< Also `prefetchu`. It has no effect on values.
     shfl,      ///< Sources: a, b, c. A second result is the predicate.
     vote, match, redux, elect, activemask,

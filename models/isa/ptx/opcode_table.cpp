@@ -144,6 +144,9 @@ constexpr OpcodeSyntax opcodes[] = {
     {"fence", O::membar, "", 0, "", "SCOPE sc acq_rel acquire release mbarrier_init proxy alias async global SHARED"},
     {"brx", O::brx, "*", 0, "", "idx uni"},
     {"call", O::call, "*", 0, "", "uni"},
+    {"alloca", O::alloca_, "Tt?u", 1, "u32 u64", "local"},
+    {"stacksave", O::stacksave, "T", 1, "u32 u64", ""},
+    {"stackrestore", O::stackrestore, "t", 1, "u32 u64", ""},
     {"exit", O::exit, "", 0, "", ""},
     {"trap", O::trap, "", 0, "", ""},
     {"nanosleep", O::nanosleep, "t", 1, "u32", ""},
@@ -187,9 +190,7 @@ bool list_holds(std::string_view list, std::string_view word) {
 
 bool is_unsupported_opcode(std::string_view name) {
     return list_holds(
-        "wgmma tcgen05 cp mapa getctarank multimem setmaxnreg tensormap alloca stacksave "
-        "stackrestore istypep clusterlaunchcontrol",
-        name);
+        "wgmma tcgen05 cp mapa getctarank multimem setmaxnreg tensormap istypep clusterlaunchcontrol", name);
 }
 
 }  // namespace heddle::ptx

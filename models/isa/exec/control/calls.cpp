@@ -79,21 +79,76 @@ void clear_frame(Engine& engine, const Frame& frame, const RoutinePlan& routine)
     engine.clear_uninitialised(routine);
 }
 
+/// What a card's stack would hold of the calls in progress, before the innermost allocates anything.
+std::uint32_t stack_used(const Engine& engine) {
+    const Routine& routine = engine.flow.routines[engine.plans[engine.warp->segment].routine];
+    return engine.warp->storage->frame().stack_used + routine.body->local_size;
+}
+
+std::uint64_t stack_room(const Engine& engine) {
+    return engine.flow.stack_size + engine.grid.launch().stack_limit.count() +
+           return_address_bytes * engine.code.routines.size();
+}
+
+void write_local_word(const Engine& engine, unsigned lane, std::size_t offset, std::uint32_t word) {
+    std::memcpy(engine.warp->storage->local.data() + offset / 4 * engine.row_bytes + 4 * lane, &word, 4);
+}
+
+/// Returns where the new bytes start. They are zeros, as a frame's are.
+std::uint32_t allocate(const Op& op, Engine& engine, unsigned lane, std::uint64_t size) {
+    const std::uint32_t base = engine.local_bytes(), top = base + engine.allocated_bytes(lane);
+    const std::uint64_t start = round_up(top, op.immediate), end = start + round_up(size, 4);
+    if (size > window_bytes / 2 || end > window_bytes / 2 ||
+        stack_used(engine) + (end - base) > stack_room(engine)) {
+        engine.fail(Fault::Kind::stack_overflow, op.instruction, lane,
+                    fmt::format("stack overflow in an alloca of {} bytes: the limit is {} bytes a thread "
+                                "(cudaLimitStackSize)",
+                                size, engine.grid.launch().stack_limit.count()));
+    }
+    engine.warp->storage->local.grow(end / 4 * engine.row_bytes);
+    for (std::size_t offset = top; offset < end; offset += 4) write_local_word(engine, lane, offset, 0);
+    write_local_word(engine, lane, base - 4, end - base);
+    return start;
+}
+
+void restore_stack(const Op& op, Engine& engine, unsigned lane, std::uint64_t saved) {
+    const std::uint32_t base = engine.local_bytes();
+    if (saved - base > engine.allocated_bytes(lane) || saved % 4 != 0) {
+        engine.fail(Fault::Kind::illegal_instruction, op.instruction, lane,
+                    fmt::format("stackrestore to {:#x}, which no stacksave of this call still holds", saved));
+    }
+    write_local_word(engine, lane, base - 4, saved - base);
+}
+
 }  // namespace
+
+const Op* move_stack(const Op* op, Engine& engine) {
+    const ptx::Opcode opcode = engine.instruction(*op).opcode;
+    for (const unsigned lane : engine.lanes) {
+        const std::uint64_t operand = engine.wide(op->sources.data(), lane);
+        if (opcode == ptx::Opcode::stackrestore) restore_stack(*op, engine, lane, operand);
+        engine.row(op->results[0])[lane] = opcode == ptx::Opcode::alloca_
+                                               ? allocate(*op, engine, lane, operand)
+                                               : engine.local_bytes() + engine.allocated_bytes(lane);
+    }
+    return op + 1;
+}
 
 Frame enter(Engine& engine, const SegmentPlan& plan, std::span<const Side> callees) {
     Warp& warp = *engine.warp;
     WarpStorage& storage = *warp.storage;
     const Frame outer = storage.frame();
     const RoutinePlan& caller = engine.code.routines[plan.routine];
-    const Frame frame{
-        outer.rows + caller.row_bytes, outer.predicates + caller.predicate_bytes,
-        static_cast<std::uint32_t>(round_up(outer.local + caller.frame_bytes, engine.code.frame_alignment)),
-        warp.segment,
-        outer.stack_used + engine.flow.routines[plan.routine].body->local_size + return_address_bytes};
-    const std::uint64_t limit = engine.flow.stack_size + engine.grid.launch().stack_limit.count() +
-                                return_address_bytes * engine.code.routines.size();
-    if (frame.stack_used > limit || frame.local > window_bytes / 2) {
+    // The lanes share one frame, which lies above all that any of them has allocated.
+    std::uint32_t allocated = 0;
+    if (caller.allocates) {
+        for (const unsigned lane : warp.taken) allocated = std::max(allocated, engine.allocated_bytes(lane));
+    }
+    const std::uint32_t end = outer.local + caller.frame_bytes + allocated;
+    const Frame frame{outer.rows + caller.row_bytes, outer.predicates + caller.predicate_bytes,
+                      static_cast<std::uint32_t>(round_up(end, engine.code.frame_alignment)), warp.segment,
+                      stack_used(engine) + allocated + return_address_bytes};
+    if (frame.stack_used > stack_room(engine) || frame.local > window_bytes / 2) {
         engine.fail(
             Fault::Kind::stack_overflow, terminator_of(engine, warp.segment), warp.taken.lowest(),
             fmt::format("stack overflow, {} calls deep: the limit is {} bytes a thread (cudaLimitStackSize)",

@@ -71,6 +71,8 @@ namespace calls {
 Frame enter(Engine& engine, const SegmentPlan& plan, std::span<const Side> callees);
 /// Passes the results of the lanes that take a `ret` to their caller.
 void pass_results(Engine& engine, const SegmentPlan& plan);
+/// The handler of Code::move_stack.
+const Op* move_stack(const Op* op, Engine& engine);
 /// The first segment of the routine that a lane's function pointer names.
 std::uint32_t target_of(Engine& engine, const SegmentPlan& plan, unsigned lane);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "heddle/models/isa/exec/decode/builder.h"
 #include "heddle/models/isa/exec/vector/handlers.h"
@@ -29,6 +30,26 @@ void decode_exchange(Builder& out, const ptx::Instruction& in) {
     op.inverted = in.sources[0].negated;
     for (const ptx::Operand& result : in.results)
         op.results[result.type == ptx::Type::pred] = out.rows_of(result).low;
+}
+
+bool moves_stack(const ptx::Instruction& in) {
+    return in.opcode >= Opcode::alloca_ && in.opcode <= Opcode::stackrestore;
+}
+
+void decode_stack_move(Builder& out, const ptx::Instruction& in) {
+    constexpr std::uint64_t least_alignment = 8, most_alignment = 1 << 23;
+    std::uint64_t alignment = least_alignment;
+    if (in.sources.size() > 1) {
+        alignment = in.sources[1].value;
+        if (in.sources[1].kind != ptx::Operand::Kind::immediate || !std::has_single_bit(alignment) ||
+            alignment > most_alignment)
+            out.refuse("needs an alignment that is a constant power of two, of at most 2^23");
+    }
+    const Pair operand = in.sources.empty() ? Pair{} : out.read(in.sources[0]);
+    const Ref address = out.temporary();
+    out.emit(Code::move_stack, {address}, {operand.low, size_of(in.type) == 8 ? operand.high : zero})
+        .immediate = static_cast<std::int32_t>(std::max(alignment, least_alignment));
+    if (!in.results.empty()) out.assign(in.results[0], address);
 }
 
 void decode_instruction(Builder& out, const ptx::Instruction& in) {
@@ -66,6 +87,9 @@ void decode_instruction(Builder& out, const ptx::Instruction& in) {
         case Opcode::mbarrier: return decode_mbarrier(out, in);
         case Opcode::activemask: return out.assign(in.results[0], out.compute(Code::active_mask, {}));
         case Opcode::call: return decode_builtin(out, in);
+        case Opcode::alloca_:
+        case Opcode::stacksave:
+        case Opcode::stackrestore: return decode_stack_move(out, in);
         case Opcode::trap: out.emit(Code::trap, {}, {}); return;
         case Opcode::prefetch:
         case Opcode::cp_commit:
@@ -99,7 +123,8 @@ public:
         simplify(draft_, code_);
         find_polls();
         RoutinePlan& plan = code_.routines.emplace_back();
-        plan.frame_bytes = round_up(body.frame_size, 4);
+        plan.allocates = std::ranges::any_of(body.instructions, moves_stack);
+        plan.frame_bytes = round_up(body.frame_size, 4) + (plan.allocates ? 4 : 0);
         code_.frame_alignment = std::max(code_.frame_alignment, body.frame_alignment);
         place_values(draft_, flow_, routine_, code_, plan);
 

@@ -37,10 +37,10 @@ Address widened(const Engine& engine, std::uint32_t address) {
     return address >= param_window ? in_window(address) : engine.grid.memory().base() + address;
 }
 
-std::uint64_t size_of_space(const Engine& engine, Space space) {
+std::uint64_t size_of_space(const Engine& engine, Space space, unsigned lane) {
     return space == Space::shared  ? engine.shared_bytes
            : space == Space::param ? engine.grid.launch().arguments.size()
-                                   : engine.local_bytes();
+                                   : engine.local_bytes() + engine.allocated_bytes(lane);
 }
 
 [[noreturn]] void refuse(const Op& op, Engine& engine, unsigned lane, Space space, Address address,
@@ -56,7 +56,7 @@ std::uint64_t size_of_space(const Engine& engine, Space space) {
     const std::string where = window_of(space) == 0 ? describe_address(engine, address)
                                                     : fmt::format("offset {} in {}, which has {} bytes",
                                                                   static_cast<std::int32_t>(address), owner,
-                                                                  size_of_space(engine, space));
+                                                                  size_of_space(engine, space, lane));
     const bool aligned = address % size == 0;
     engine.fail(aligned ? Fault::Kind::illegal_address : Fault::Kind::misaligned_address, op.instruction,
                 lane,
@@ -100,7 +100,7 @@ Place find_place(const Op& op, Engine& engine, unsigned lane, Space space, Addre
         return {window.data + offset, 4, space, window.physical + offset};
     }
     const bool writes = kind_of(op) != Access::Kind::load;
-    if (address + size > size_of_space(engine, space) || (space == Space::param && writes))
+    if (address + size > size_of_space(engine, space, lane) || (space == Space::param && writes))
         return out_of_bounds(op, engine, lane, space, address, size);
     if (space == Space::shared) return {engine.block->shared.data() + address, 4, space, address};
     if (space == Space::param)
