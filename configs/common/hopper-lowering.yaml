@@ -4,6 +4,8 @@ lowering:
   address_bits: 64            # SASS, as is all that names no other source
   multiply_bits: 32
   predication_limit: 9        # SASS: it predicates up to 7 of its own instructions, and branches over 9
+  predication_with_loads: 22  # SASS: 20 of its own
+  predication_with_else: 15   # SASS: 14 of its own
   register_cap: 0             # none: the card's own limit holds
   reserved_registers: 3       # the stack pointer, and two that every count includes
   predicates: 7
@@ -11,7 +13,7 @@ lowering:
   hoist_margin: 8             # fitted
   interleave_percent: 50      # fitted
   shared_load_distance: 24
-  unroll_limit: 52            # fitted
+  unroll_limit: 68            # SASS
   unmarked_limit: 0
   shared_vector_bytes: 16
   shared_operand_reach: 0
@@ -52,6 +54,9 @@ lowering:
   shared_window: true
   warp_atomics: true
   unroll_again: true
+  guarded_exit: true
+  register_pairs: true
+  interleave_shuffles: true
   doubles_in_registers: false
   fence_by_loads: false
   tensor_cores: true

@@ -9,6 +9,10 @@ void LoweringParams::declare(Parameters& p) {
           "Width of the native integer multiply, 24 or 32. The other width is a sequence");
     p.add("predication_limit", predication_limit, 0, 64,
           "A forward branch over at most this many instructions becomes predication; 0 keeps every branch");
+    p.add("predication_with_loads", predication_with_loads, 0, 64,
+          "The limit, if it is higher, where those instructions load from memory off the SM");
+    p.add("predication_with_else", predication_with_else, 0, 64,
+          "The limit, if it is higher, for both sides of an if and else together");
     p.add("register_cap", register_cap, 0, 1024,
           "Most registers a thread may use, as nvcc's -maxrregcount; the rest spill. 0 leaves the card's "
           "limit");
@@ -95,6 +99,13 @@ void LoweringParams::declare(Parameters& p) {
         "An integer atomic add of all lanes to one address is preceded by instructions that sum the lanes");
     p.flag("unroll_again", unroll_again,
            "Loops are also unrolled in PTX for sm_35 or later, whose compiler has unrolled them once");
+    p.flag("guarded_exit", guarded_exit, "A branch to an exit is itself an exit");
+    p.flag("register_pairs", register_pairs,
+           "One instruction zeroes, spills or reloads two neighbouring registers, and each texture fetch has "
+           "its coordinates in registers of its own");
+    p.flag(
+        "interleave_shuffles", interleave_shuffles,
+        "Instructions are reordered across shuffles, votes and the like, so that independent ones overlap");
     p.flag("doubles_in_registers", doubles_in_registers,
            "A double-precision instruction takes no constant operand");
     p.flag("fence_by_loads", fence_by_loads,

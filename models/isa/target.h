@@ -11,6 +11,8 @@ struct LoweringParams {
     unsigned address_bits{};
     unsigned multiply_bits{};
     unsigned predication_limit{};
+    unsigned predication_with_loads{};
+    unsigned predication_with_else{};
     unsigned register_cap{};
     unsigned reserved_registers{};
     unsigned predicates{};
@@ -59,6 +61,9 @@ struct LoweringParams {
     bool shared_window{};
     bool warp_atomics{};
     bool unroll_again{};
+    bool guarded_exit{};
+    bool register_pairs{};
+    bool interleave_shuffles{};
     bool doubles_in_registers{};
     bool fence_by_loads{};
     bool tensor_cores{};

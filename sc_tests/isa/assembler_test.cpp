@@ -303,6 +303,113 @@ TEST(Unrolling, AKnownTripCountNeedsNoTestsAndAShortOneNoBranch) {
     EXPECT_EQ(first_trip("r3"), 4U + 10U);
 }
 
+TEST(Unrolling, AnAddressThatMovesByANumberIsWorkedOutOnceInARound) {
+    const auto second_trip = [](const std::string& address) {
+        const std::string loop =
+            "ld.param.u64 R1, [from]; ld.param.u32 r1, [n]; mov.u32 r2, %tid.x; mov.u32 r3, 0; mov.u32 r5, "
+            "%tid.y;"
+            "TOP: " +
+            address +
+            "add.s64 R3, R1, R2; ld.global.f32 r4, [R3]; add.f32 r3, r3, r4;"
+            "add.s64 R1, R1, 4; add.s32 r2, r2, 1; setp.lt.s32 p, r2, r1; @p bra TOP; st.shared.u32 [tile], "
+            "r3; ret;";
+        return later_trips(whole_kernel(loop, hopper()), 1)[0].size();
+    };
+    EXPECT_EQ(second_trip("mul.wide.s32 R2, r5, 4;"), 2U);
+    // A word may wrap around, so the address and both steps stay.
+    EXPECT_EQ(second_trip("mul.wide.s32 R2, r2, 4;"), 2U + 1U + 3U);
+}
+
+TEST(Unrolling, ALoopOfUnknownLengthStaysIfItsControlIsASmallPart) {
+    const auto unrolled = [](unsigned products) {
+        return summing(hopper(), repeated(products, "mul.rn.f32 r3, r3, r3;"))
+                   .code.segments[1]
+                   .later_copies != 0;
+    };
+    EXPECT_TRUE(unrolled(20));
+    EXPECT_FALSE(unrolled(40));
+}
+
+bool is_predicated(const std::string& region) {
+    const std::string body = "@p bra OVER;" + region + "OVER: st.shared.u32 [c], a;";
+    return ops(body, hopper()).find('b') == std::string::npos;
+}
+
+TEST(Predication, ALongerRegionIsPredicatedIfItLoadsFromMemoryOrHasAnElse) {
+    const std::string seven = repeated(7, "fma.rn.f32 a, a, b, b;");
+    EXPECT_TRUE(is_predicated(seven));
+    EXPECT_FALSE(is_predicated("ld.shared.u32 b, [c];" + seven + seven));
+    EXPECT_TRUE(is_predicated("ld.global.u32 b, [A];" + seven + seven));
+    EXPECT_FALSE(is_predicated("ld.global.u32 b, [A];" + repeated(4, seven)));
+    EXPECT_FALSE(is_predicated("ld.global.u32 b, [A]; setp.eq.u32 q0, a, c; @q0 bra OVER;" + seven + seven));
+    EXPECT_EQ(
+        ops("@p bra ELSE;" + seven + "bra JOIN; ELSE:" + seven + "JOIN: st.shared.u32 [c], a;", hopper()),
+        std::string(14, 'f') + "M");
+}
+
+TEST(Assembler, ABranchToTheExitIsTheOnlyOneThatALeavingWarpIssues) {
+    const Kernel with = whole_kernel(guarded_copy, hopper());
+    const Kernel without = whole_kernel(guarded_copy, hopper([](auto& c) { c.guarded_exit = false; }));
+    EXPECT_EQ(with.code.segments[2].op_count, 0U);
+    EXPECT_EQ(without.code.segments[2].op_count, 1U);
+    EXPECT_EQ(with.code.segments[1].op_count, without.code.segments[1].op_count + 1);
+}
+
+TEST(Assembler, IndependentShufflesOverlapAndALoadRisesAboveThem) {
+    const std::string sums =
+        "shfl.sync.bfly.b32 r1, a, 1, 31, -1; add.rn.f32 r1, r1, a; shfl.sync.bfly.b32 r2, b, 1, 31, -1;"
+        "add.rn.f32 r2, r2, b; ld.global.u32 r3, [A]; st.shared.u32 [r3], r1; st.shared.u32 [r3+64], r2;";
+    EXPECT_EQ(ops(sums, hopper()), "MwwffMM");
+    EXPECT_EQ(ops(sums, hopper([](auto& c) { c.interleave_shuffles = false; })), "wfMwfMM");
+}
+
+TEST(Assembler, PairsOfRegistersAreZeroedAndSpilledTogether) {
+    const std::string zeros = "mov.b64 R1, 0; @p ld.global.u64 R1, [A]; st.global.u64 [B], R1;";
+    EXPECT_EQ(ops(zeros, hopper()), "lMM");
+    EXPECT_EQ(ops(zeros, hopper([](auto& c) { c.register_pairs = false; })), "llMM");
+
+    const auto reloads = [](Change change) {
+        const Kernel kernel = lowered(repeated(8, "ld.shared.u64 R#, [c+#00];"), hopper(change),
+                                      {.max_registers = 12}, repeated(8, "st.global.u32 [R#], 0;"));
+        return std::ranges::count(kernel.code.ops, OpClass::spill_load, &MachineOp::op_class);
+    };
+    EXPECT_GT(reloads(nullptr), 0);
+    EXPECT_LT(3 * reloads(nullptr), 2 * reloads([](auto& c) { c.register_pairs = false; }));
+}
+
+TEST(Assembler, HalfPrecisionArithmeticPicksItsHalvesAndContracts) {
+    const std::string halves = "{ .reg .b16 l, h; .reg .b32 w; mov.b32 {l, h}, a;";
+    EXPECT_EQ(ops(halves + "add.f16 l, l, h; st.shared.u16 [c], l; }", hopper()), "hM");
+    EXPECT_EQ(ops(halves + "mov.b32 w, {l, h}; st.shared.u32 [c], w; }", hopper()), "M");
+    EXPECT_EQ(ops(halves + "mov.b32 w, {h, l}; st.shared.u32 [c], w; }", hopper()), "ssM");
+    EXPECT_EQ(ops("mul.f16x2 r1, a, b; add.f16x2 r2, r1, a; st.shared.u32 [c], r2;", hopper()), "hM");
+}
+
+TEST(Assembler, AProductNeedsNoMaskOnItsTf32Factors) {
+    const std::string product =
+        "cvt.rna.tf32.f32 r1, a; mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {r2, r3, r4, r5}, {b, "
+        "c}, "
+        "{r1}, {r6, r7, r8, r9}; st.shared.u32 [c], r2;";
+    EXPECT_EQ(ops(product, hopper()), "imtUM");
+    EXPECT_EQ(ops("cvt.rna.tf32.f32 r1, a; st.shared.u32 [c], r1;", hopper()), "imlM");
+}
+
+TEST(Assembler, TheBitsOfAByteAreTestedAtOnce) {
+    std::string tests;
+    for (const char* bit : {"1", "2", "4", "256"}) {
+        tests += std::string("and.b32 r") + bit[0] + "0, a, " + bit + "; setp.ne.u32 q0, r" + bit[0] +
+                 "0, 0; @q0 st.shared.u32 [c], b;";
+    }
+    EXPECT_EQ(sorted(ops(tests, hopper())), "MMMMll");
+}
+
+TEST(Assembler, ANumberInUniformRegistersServesTheBlocksThatItsOwnDominates) {
+    const std::string scale = "mul.f64 B, B, 0d3FD3333333333333;";
+    const std::string skip = "@p bra OVER; st.volatile.shared.u32 [c], a;", store = "st.shared.u64 [c], B;";
+    EXPECT_EQ(std::ranges::count(ops(scale + skip + "OVER:" + scale + store, hopper()), 'U'), 2);
+    EXPECT_EQ(std::ranges::count(ops(skip + scale + "OVER:" + scale + store, hopper()), 'U'), 4);
+}
+
 TEST(RegisterAllocation, AVectorIsAlignedAndTheStackPointerKeepsItsRegister) {
     const Kernel kernel =
         lowered("ld.global.v4.u32 {r1, r2, r3, r4}, [A]; st.global.v4.u32 [B], {r1, r2, r3, r4};");

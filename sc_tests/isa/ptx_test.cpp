@@ -27,7 +27,7 @@ const Body& body_of(const std::shared_ptr<const Module>& module) {
 
 isa::Flow flow_of(const std::string& body, unsigned predication_limit = 0, const std::string& outside = "") {
     const auto module = module_with(body, outside);
-    return {module, module->find_function("k").value(), predication_limit};
+    return {module, module->find_function("k").value(), {predication_limit}};
 }
 
 TEST(Ptx, ModifiersAndOperandsAreDecoded) {

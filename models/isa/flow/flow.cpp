@@ -192,14 +192,14 @@ private:
 
 }  // namespace
 
-Flow::Flow(std::shared_ptr<const ptx::Module> linked, std::uint32_t kernel, unsigned predication_limit)
+Flow::Flow(std::shared_ptr<const ptx::Module> linked, std::uint32_t kernel, const Predication& predication)
     : module(std::move(linked)) {
     const ptx::Unit& unit = module->units()[module->functions().at(kernel).unit];
     address_bits = unit.address_bits;
     target = unit.target;
     FlowBuilder builder(*this);
     builder.add_routines(kernel);
-    for (std::uint32_t r = 0; r < routines.size(); ++r) cut_into_segments(*this, r, predication_limit);
+    for (std::uint32_t r = 0; r < routines.size(); ++r) cut_into_segments(*this, r, predication);
     builder.link_calls();
     builder.lay_out_shared();
     builder.measure_stack();

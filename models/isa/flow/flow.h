@@ -78,11 +78,19 @@ struct Placement {
     std::uint64_t offset = 0;
 };
 
+/// A forward branch over at most so many instructions becomes predication. The highest limit that applies
+/// holds.
+struct Predication {
+    unsigned limit = 0;       ///< 0 keeps every branch.
+    unsigned with_loads = 0;  ///< Some load from memory off the SM, whose wait other work can then hide.
+    unsigned with_else = 0;   ///< They are both sides of an if and else.
+    bool matrices = true;     ///< Whether matrix instructions may be among them.
+};
+
 /// The PTX of a kernel and all that it calls, cut into segments.
 struct Flow {
-    /// Throws InputError if any of that PTX is faulty. A forward branch over at most `predication_limit`
-    /// instructions becomes predication.
-    Flow(std::shared_ptr<const ptx::Module> linked, std::uint32_t kernel, unsigned predication_limit);
+    /// Throws InputError if any of that PTX is faulty.
+    Flow(std::shared_ptr<const ptx::Module> linked, std::uint32_t kernel, const Predication& predication);
 
     std::shared_ptr<const ptx::Module> module;
     /// The kernel first. With an indirect call, also every function that its arguments fit.

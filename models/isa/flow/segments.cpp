@@ -48,9 +48,17 @@ unsigned slots_of(const Instruction& in) {
     }
 }
 
+bool loads_from_afar(const Instruction& in) {
+    const bool far =
+        in.space == ptx::Space::global || in.space == ptx::Space::local || in.space == ptx::Space::generic;
+    return (in.opcode == Opcode::ld && far) || in.opcode == Opcode::cp_async || in.opcode == Opcode::tex ||
+           in.opcode == Opcode::tld4;
+}
+
+constexpr unsigned sequence_weight = 8;
+
 /// Roughly how many machine instructions an instruction becomes, to judge whether a region is short.
 unsigned predication_weight(const Instruction& in) {
-    constexpr unsigned sequence = 8;
     switch (in.opcode) {
         case Opcode::cvta:
         case Opcode::bra: return 0;
@@ -62,7 +70,7 @@ unsigned predication_weight(const Instruction& in) {
         case Opcode::div:
         case Opcode::rem:
         case Opcode::rcp:
-        case Opcode::sqrt: return in.has(Flag::approx) ? 2 : sequence;
+        case Opcode::sqrt: return in.has(Flag::approx) ? 2 : sequence_weight;
         default: return 1;
     }
 }
@@ -80,7 +88,7 @@ public:
           last_source_(size_ + 1, 0),
           leader_(size_ + 1) {}
 
-    void cut(unsigned predication_limit) {
+    void cut(const Predication& predication) {
         routine_.first_instruction = base_;
         routine_.first_segment = static_cast<std::uint32_t>(flow_.segments.size());
         for (std::uint32_t i = 0; i < size_; ++i) {
@@ -92,7 +100,7 @@ public:
                 last_source_[target] = std::max(last_source_[target], i);
             });
         }
-        if (predication_limit > 0) predicate(predication_limit);
+        if (predication.limit > 0) predicate(predication);
         find_leaders();
         make_segments();
         routine_.segment_count = static_cast<std::uint32_t>(flow_.segments.size()) - routine_.first_segment;
@@ -125,21 +133,29 @@ private:
 
     /// Where the short region that the branch at `start` opens ends, or 0 if it opens none. Control enters a
     /// region only at its start, moves only forward in it, and leaves only at its end.
-    std::uint32_t region_end(std::uint32_t start, unsigned limit) {
+    std::uint32_t region_end(std::uint32_t start, const Predication& predication) {
+        const unsigned highest = std::max({predication.limit, predication.with_loads, predication.with_else});
         std::uint32_t end = start + 1;
-        unsigned weight = 0;
+        unsigned weight = 0, limit = predication.limit;
+        bool is_plain = true;  // The higher limits are not for nested conditions or sequences.
         for (std::uint32_t i = start; i < end; ++i) {
             const Instruction& in = code_[i];
             if (in.opcode == Opcode::bra) {
                 if (in.address.index <= i) return 0;
                 end = std::max(end, in.address.index);
+                if (!in.guard && i > start + 1) limit = std::max(limit, predication.with_else);
             } else if (starts_segment(in) || in.opcode == Opcode::call || in.opcode == Opcode::trap ||
+                       (ptx::is_matrix_opcode(in.opcode) && !predication.matrices) ||
                        end_of(i) != Segment::End::fall_through) {
                 return 0;
             }
+            if (loads_from_afar(in)) limit = std::max(limit, predication.with_loads);
+            const bool nests = in.opcode == Opcode::bra && in.guard && i > start;
+            if (nests || predication_weight(in) == sequence_weight) is_plain = false;
             weight += predication_weight(in);
-            if (weight > limit || i - start > 8 * limit) return 0;
+            if (weight > highest || i - start > 8 * highest) return 0;
         }
+        if (weight > (is_plain ? limit : predication.limit)) return 0;
         // A branch to an exit becomes a conditional exit, which costs no more and lets a whole warp leave.
         if (end < size_ && !code_[end].guard && end_of(end) == Segment::End::exit) return 0;
         for (std::uint32_t i = start + 1; i < end; ++i) {
@@ -148,10 +164,10 @@ private:
         return end;
     }
 
-    void predicate(unsigned limit) {
+    void predicate(const Predication& predication) {
         for (std::uint32_t i = 0; i < size_; ++i) {
             if (code_[i].opcode != Opcode::bra || !code_[i].guard) continue;
-            const std::uint32_t end = region_end(i, limit);
+            const std::uint32_t end = region_end(i, predication);
             if (end == 0) continue;
             for (; i < end; ++i) {
                 if (code_[i].opcode == Opcode::bra) at(i).skip_to = base_ + code_[i].address.index;
@@ -250,8 +266,8 @@ Builtin builtin_called(const ptx::Module& module, const Instruction& instruction
     return is("free", 1) ? Builtin::free : Builtin::none;
 }
 
-void cut_into_segments(Flow& flow, std::uint32_t routine, unsigned predication_limit) {
-    Cutter(flow, routine).cut(predication_limit);
+void cut_into_segments(Flow& flow, std::uint32_t routine, const Predication& predication) {
+    Cutter(flow, routine).cut(predication);
 }
 
 Digraph control_graph(const Flow& flow, const Routine& routine) {

@@ -9,7 +9,7 @@ namespace heddle::isa {
 Builtin builtin_called(const ptx::Module& module, const ptx::Instruction& instruction);
 
 /// Appends the instructions and segments of one routine to `flow`, complete but for the targets of calls.
-void cut_into_segments(Flow& flow, std::uint32_t routine, unsigned predication_limit);
+void cut_into_segments(Flow& flow, std::uint32_t routine, const Predication& predication);
 
 /// How control passes among a routine's segments, numbered from its first. One more node stands for leaving.
 Digraph control_graph(const Flow& flow, const Routine& routine);

@@ -100,6 +100,10 @@ void select_control(Builder& b);
 /// One double-precision operation on a card that has none.
 void emulate_double(Builder& b, const Results& to, const Arguments& from);
 
+/// After a segment's last instruction: the exit that it falls into, where every branch there is an exit
+/// itself.
+void select_falling_exit(Builder& b);
+
 /// What a routine does before its first instruction.
 void select_prologue(Builder& b);
 

@@ -52,11 +52,15 @@ enum class Action : std::uint8_t {
     copy,
     receive,   ///< Costs nothing: the value arrives in its register, as a call's argument does.
     modifier,  ///< Negation, absolute value or complement, which a reader of its class applies for free.
+    swizzle,   ///< Picks or repeats a half of a word, as half-precision arithmetic does for free.
+    pack,      ///< Two halves into a word.
+    tf32_cut,  ///< Clears the bits that a tf32 lacks, which the tensor cores ignore.
     extend,    ///< With zeros, from `width` bits.
     sign,      ///< The upper half of a signed word's extension.
     add,       ///< A second result is the carry.
     subtract,
     add_high,  ///< The upper half of a 64-bit add.
+    sum,       ///< An add that has taken in a shift or a third term.
     extremum,  ///< Integer minimum or maximum.
     mask,      ///< And.
     merge,     ///< Or, or exclusive or.
@@ -85,7 +89,7 @@ enum class Trips : std::uint8_t {
     all,
     first,       ///< It chooses between the unrolled loop and its remainder.
     round_ends,  ///< The first, and then the last of each round: it counts, tests or branches.
-    none,        ///< It would do that, but the loop is unrolled completely.
+    none,        ///< It would do that, but the loop is unrolled completely; or another has taken its work.
 };
 
 /// The memories that accesses can alias in, as a set.
@@ -227,6 +231,8 @@ struct Node {
     void discard() { *this = helper(OpClass::logic, 0, {}); }
     /// A new operation that stands for the same PTX instruction.
     Node helper(OpClass helper_class, Value result, const Arguments& from) const;
+    /// The same, which does nothing but issue.
+    Node padding() const;
 };
 
 /// The segments from `head` to `last`, the last that branches back to it.
@@ -253,8 +259,9 @@ struct Code {
     Digraph graph;  ///< Of the segments, and one more node for leaving.
     std::vector<Loop> loops;
     std::vector<UnrolledLoop> unrolled;
-    std::vector<bool> divergent;  ///< By segment: it lies between a branch that may diverge and its join.
-    std::vector<Node> nodes;      ///< In the order of their segments.
+    std::vector<bool> divergent;    ///< By segment: it lies between a branch that may diverge and its join.
+    std::vector<bool> interleaved;  ///< By segment: it is scheduled together with the one before.
+    std::vector<Node> nodes;        ///< In the order of their segments.
     std::vector<ValueKind> values{ValueKind::word};
 
     Value add_value(ValueKind kind = ValueKind::word) {
@@ -266,8 +273,19 @@ struct Code {
     std::vector<std::uint32_t> segment_starts() const;
     /// By segment: whether it starts a basic block. The others are always run straight after the one before.
     std::vector<bool> block_starts() const;
+    /// By segment: whether the assembler forgets there what it has computed or loaded. The newer one goes on
+    /// past a conditional branch, as far as the next place that a branch leads to.
+    std::vector<bool> reuse_starts(bool past_branches) const;
     /// By value.
     std::vector<unsigned> write_counts() const;
+    /// Those that hold no other.
+    std::vector<Loop> inner_loops() const;
+    bool is_entered_from_above(const Loop& loop) const;
+
+    /// Puts the nodes back in the order of their segments, with each terminator last.
+    void sort_by_segment();
+    /// Puts each at the end of its segment, before any terminator.
+    void add_nodes(std::span<const Node> added);
 };
 
 }  // namespace heddle::isa::lowering

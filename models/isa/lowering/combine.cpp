@@ -1,3 +1,7 @@
+#include <bit>
+#include <tuple>
+#include <utility>
+
 #include "heddle/models/isa/lowering/definitions.h"
 #include "heddle/models/isa/lowering/passes.h"
 
@@ -56,8 +60,9 @@ private:
     static bool absorb(Node& node, const Node& maker, const Arguments& inputs) {
         const Node both = joined(node, maker, inputs);
         if (both.constants() > both.constant_slots) return false;
+        const bool sums = node.is_add() || node.action == Action::add_high;
         node = both;
-        node.action = Action::other;
+        node.action = sums ? Action::sum : Action::other;
         return true;
     }
 
@@ -82,7 +87,7 @@ private:
             }
             node = joined(node, *product, product->arguments);
             node.action = Action::other;
-            node.flops = 2;
+            node.flops += product->flops;
             return;
         }
     }
@@ -193,7 +198,7 @@ private:
         }
     }
 
-    void use_zero_flag(Node& test) const {
+    void use_zero_flag(Node& test) {
         Node* maker = definitions_.maker(test.arguments[0]);
         if (maker == nullptr || !maker->is_bitwise() || maker->results.size() > 1 ||
             !definitions_.in_present_segment(*maker) || !test.arguments[1].is(0) || !test.is_pure() ||
@@ -203,8 +208,23 @@ private:
         }
         if (definitions_.reads(maker->results[0]) == 1) maker->results = {};
         maker->results.push_back(test.results[0]);
-        maker->action = Action::other;
+        if (card_.three_input_logic) share_bit_test(*maker);
+        if (maker->action != Action::receive) maker->action = Action::other;
         test.discard();
+    }
+
+    /// One instruction moves up to seven bits of a byte to predicates.
+    void share_bit_test(Node& test) {
+        constexpr std::uint32_t movable_bits = 0x7f7f7f7f;
+        if (test.results.size() > 1 || test.action == Action::merge || test.action == Action::bitwise ||
+            test.arguments.size() != 2 || !test.arguments[0].is_value() || !test.arguments[1].is_immediate())
+            return;
+        const std::uint32_t bit = test.arguments[1].bits;
+        if (!std::has_single_bit(bit) || (bit & movable_bits) == 0 ||
+            definitions_.writes(test.arguments[0].bits) > 1)
+            return;
+        const ByteTest byte{test.segment, test.arguments[0].bits, std::countr_zero(bit) / 8};
+        if (std::exchange(last_tested_, byte) == byte) test.action = Action::receive;
     }
 
     /// A choice between a register and a result that nothing else needs is that operation under a guard.
@@ -258,10 +278,13 @@ private:
         return fits ? load : nullptr;
     }
 
+    using ByteTest = std::tuple<std::uint32_t, Value, int>;  ///< The segment, the word and its byte.
+
     Code& code_;
     const LoweringParams& card_;
     Definitions definitions_;
     const Node* last_shared_write_ = nullptr;
+    ByteTest last_tested_;
 };
 
 }  // namespace

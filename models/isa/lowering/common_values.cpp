@@ -15,9 +15,9 @@ bool computes_the_same(const Node& earlier, const Node& node) {
 
 }  // namespace
 
-void share_common_values(Code& code) {
+void share_common_values(Code& code, const LoweringParams& card) {
     const std::vector<unsigned> writes = code.write_counts();
-    const std::vector<bool> block_starts = code.block_starts();
+    const std::vector<bool> starts = code.reuse_starts(card.uniform_datapath);
     std::vector<Value> shared(code.values.size());
     std::iota(shared.begin(), shared.end(), 0);
     std::vector<const Node*> last_writer(code.values.size());
@@ -25,11 +25,13 @@ void share_common_values(Code& code) {
     std::uint32_t segment = 0;
     for (Node& node : code.nodes) {
         while (segment < node.segment) {
-            if (block_starts[++segment] && !computed.empty()) computed = {};
+            if (starts[++segment] && !computed.empty()) computed = {};
         }
         node.rename_reads([&shared](Value v) { return shared[v]; });
         const bool alone = std::ranges::all_of(node.results, [&writes](Value v) { return writes[v] == 1; });
-        if (node.is_pure() && node.signature != 0 && node.action != Action::copy && alone) {
+        const bool reads_index =
+            card.uniform_datapath && node.op_class == OpClass::state_read && !node.kept && !node.partial;
+        if ((node.is_pure() || reads_index) && node.signature != 0 && node.action != Action::copy && alone) {
             std::uint32_t key = node.signature;
             for (const Argument& argument : node.arguments) key = mixed(key, argument.bits);
             const Node*& earlier = computed[key];

@@ -10,12 +10,12 @@ public:
     ConstantLoader(Code& code, const LoweringParams& card) : code_(code), card_(card) {}
 
     void run() {
-        const std::vector<bool> block_starts = code_.block_starts();
+        const std::vector<bool> starts = code_.reuse_starts(card_.uniform_datapath);
         out_.reserve(code_.nodes.size() + code_.nodes.size() / 4);
         std::uint32_t segment = 0;
         for (Node node : code_.nodes) {
             while (segment < node.segment) {
-                if (block_starts[++segment] || card_.shared_operands) loaded_.clear();
+                if (starts[++segment] || card_.shared_operands) begin_block(segment);
             }
             if (node.loads_constant()) {
                 if (node.op_class != OpClass::uniform)
@@ -40,6 +40,22 @@ private:
         Value in;
         std::size_t node;  ///< In `out_`.
     };
+
+    /// The numbers in uniform registers stay there for the blocks that theirs dominates, short of a loop.
+    void begin_block(std::uint32_t segment) {
+        const auto is_lost = [this](const Loaded& loaded) {
+            return !loaded.held.is_immediate() || code_.values[loaded.in] != ValueKind::uniform;
+        };
+        std::erase_if(loaded_, is_lost);
+        if (loaded_.empty()) return;
+        if (dominators_.empty()) dominators_ = immediate_dominators(code_.graph, 0);
+        const bool is_head = std::ranges::count(code_.loops, segment, &Loop::head) > 0;
+        // Each that is left dominates the block before, so it does this one unless it lies between.
+        std::erase_if(loaded_, [&](const Loaded& loaded) {
+            return is_head || dominators_[segment] > segment ||
+                   out_[loaded.node].segment > dominators_[segment];
+        });
+    }
 
     OpClass class_of_load(Argument held, ValueKind kind) const {
         if (kind == ValueKind::uniform) return OpClass::uniform;
@@ -136,6 +152,7 @@ private:
     const LoweringParams& card_;
     std::vector<Node> out_;
     std::vector<Loaded> loaded_;
+    std::vector<std::uint32_t> dominators_;  ///< By segment, once they are needed.
 };
 
 }  // namespace

@@ -50,20 +50,10 @@ private:
         has_copied_ = false;
     }
 
-    /// ptxas puts instructions that do nothing before a run of asynchronous copies, and between two tensor
-    /// instructions of which the second needs the first, since that wait is longer than one stall count.
+    /// ptxas puts three instructions that do nothing before a run of asynchronous copies.
     void pad(const Node& node) {
-        unsigned count = 0;
-        if (node.copy_role == CopyRole::copy && !std::exchange(has_copied_, true)) count = 3;
-        if (node.op_class == OpClass::tensor) {
-            const Node* before = std::exchange(last_product_, &node);
-            const bool waits = before != nullptr && before->instruction != node.instruction &&
-                               std::ranges::count(node.arguments, value(before->results[0])) > 0;
-            count = waits ? 1 : 0;
-        }
-        Node padding = node.helper(OpClass::uniform, 0, {});
-        padding.kept = true;
-        out_.insert(out_.end(), count, padding);
+        if (node.copy_role == CopyRole::copy && !std::exchange(has_copied_, true))
+            out_.insert(out_.end(), 3, node.padding());
     }
 
     Argument add_helper(const Node& node, OpClass op_class, const Arguments& from,
@@ -194,7 +184,6 @@ private:
     std::vector<Value> address_register_;  ///< By value: the one that holds it as an address, or 0.
     std::map<std::pair<Value, std::uint32_t>, Argument> windows_;  ///< By base and multiple of the reach.
     bool has_copied_ = false;                                      ///< In this segment.
-    const Node* last_product_ = nullptr;                           ///< The latest tensor operation.
     std::vector<Node> out_;
 };
 

@@ -1,7 +1,7 @@
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
-#include <utility>
 
 #include "heddle/models/isa/lowering/passes.h"
 
@@ -12,21 +12,10 @@ std::span<Node> nodes_of(Code& code, const std::vector<std::uint32_t>& starts, c
     return std::span(code.nodes).subspan(starts[loop.head], starts[loop.last + 1] - starts[loop.head]);
 }
 
-bool is_entered_from_above(const Code& code, const Loop& loop) {
-    return loop.head > 0 && std::ranges::count(code.graph.successors(loop.head - 1), loop.head) > 0;
-}
-
-/// Puts the nodes back in the order of their segments, with each terminator last.
-void sort_by_segment(Code& code) {
-    std::ranges::stable_sort(code.nodes, {}, [](const Node& node) {
-        return std::pair(node.segment, node.action == Action::terminator);
-    });
-}
-
 /// The body of a loop with no branch but the one that closes it.
 class StraightLoop {
 public:
-    explicit StraightLoop(std::span<Node> body) : body_(body) {
+    StraightLoop(std::span<Node> body, std::span<const ValueKind> kinds) : body_(body), kinds_(kinds) {
         for (Node& node : body) {
             for (const Value result : node.results) {
                 const auto [place, is_first] = writers_.emplace(result, &node);
@@ -62,6 +51,26 @@ public:
             return std::max<std::int64_t>(distance / stride, 1);
         }
         return 0;
+    }
+
+    /// Marks what the trips of a round can share: values that do not change, and addresses that move by a
+    /// number, which later trips add as an offset.
+    void mark_shared_addresses(Trips trips) const {
+        const std::unordered_map<Value, bool> stepped = find_stepped_values();
+        std::unordered_set<Value> in_each_trip;
+        for (Node& node : body_ | std::views::reverse) {
+            if (is_step(node)) continue;
+            const auto is_needed = [&](Value v) { return in_each_trip.contains(v); };
+            const bool is_address = !node.results.empty() && stepped.contains(node.results[0]) &&
+                                    std::ranges::none_of(node.results, is_needed);
+            if (is_address || is_constant_load(node)) {
+                node.trips = trips;
+                continue;
+            }
+            for (const Argument data : node.arguments | std::views::drop(node.address_arguments)) {
+                if (data.is_value()) in_each_trip.insert(data.bits);
+            }
+        }
     }
 
     /// Marks the test with its limit, the branch, and the steps of what only they and addresses read.
@@ -127,6 +136,51 @@ private:
                node.arguments[1].is_immediate();
     }
 
+    bool is_step(const Node& node) const {
+        const Node* low = node.action == Action::add_high ? writer(node.arguments[2]) : &node;
+        return low != nullptr && steps_by_number(*low);
+    }
+
+    bool is_constant_load(const Node& node) const {
+        return node.loads_constant() && !node.partial && writer(value(node.results[0])) == &node;
+    }
+
+    /// The values that move by a number in each trip, and whether each is part of 64 bits. A word may wrap
+    /// around, so 64 bits that are made from one do not.
+    std::unordered_map<Value, bool> find_stepped_values() const {
+        std::unordered_map<Value, bool> stepped;
+        for (const Node& node : body_) {
+            if (!is_step(node)) continue;
+            for (const Value result : node.results) stepped[result] = is_wide(node);
+        }
+        for (const Node& node : body_) {
+            const bool multiplies = node.action == Action::multiply || node.action == Action::multiply_wide;
+            bool linear = !is_step(node) && node.is_pure() &&
+                          (multiplies || node.action == Action::add || node.action == Action::add_high ||
+                           node.action == Action::sum || node.action == Action::shift_left);
+            bool moves = false;
+            for (unsigned i = 0; i < node.arguments.size() && linear; ++i) {
+                if (is_invariant(node.arguments[i])) continue;
+                const auto found = stepped.find(node.arguments[i].bits);
+                const bool is_factor = (multiplies || node.action == Action::shift_left) && i < 2;
+                linear = found != stepped.end() && (found->second || !is_wide(node)) &&
+                         (!is_factor || node.arguments[1 - i].is_immediate());
+                moves = true;
+            }
+            for (const Value result : node.results) {
+                if (linear && moves && writer(value(result)) == &node) stepped[result] = is_wide(node);
+            }
+        }
+        return stepped;
+    }
+
+    /// Whether it works on half of a 64-bit number.
+    bool is_wide(const Node& node) const {
+        bool wide = node.results.size() > 1;
+        node.for_each_read([&](Value v) { wide = wide || kinds_[v] == ValueKind::carry; });
+        return wide;
+    }
+
     bool is_induction(const Node& node) const {
         const bool adds =
             node.is_add() || node.action == Action::add_high || node.action == Action::multiply_wide;
@@ -139,13 +193,14 @@ private:
 
     bool has_other_reader(const Node& step, const Node& test) const {
         return std::ranges::any_of(body_, [&](const Node& node) {
-            return &node != &step && &node != &test &&
+            return &node != &step && &node != &test && node.trips == Trips::all &&
                    std::count(node.arguments.begin() + node.address_arguments, node.arguments.end(),
                               value(step.results[0])) > 0;
         });
     }
 
     std::span<Node> body_;
+    std::span<const ValueKind> kinds_;
     std::unordered_map<Value, Node*> writers_;  ///< Null for a value that it writes more than once.
 };
 
@@ -159,7 +214,16 @@ bool may_unroll(const Code& code, const Flow& flow, const Routine& routine, cons
             return false;
     }
     const Segment& head = flow.segments[routine.first_segment + loop.head];
-    return is_entered_from_above(code, loop) && !flow.instructions[head.first].ptx->has(ptx::Flag::no_unroll);
+    return code.is_entered_from_above(loop) && !flow.instructions[head.first].ptx->has(ptx::Flag::no_unroll);
+}
+
+/// Whether ptxas would unroll again a marked loop of unknown length. Shared loads are a reason in themselves.
+bool gains_enough(std::span<const Node> body) {
+    constexpr unsigned least_percent = 14;
+    const std::size_t saved = body.size() - std::ranges::count(body, Trips::all, &Node::trips);
+    return 100 * saved >= least_percent * body.size() || std::ranges::any_of(body, [](const Node& node) {
+               return node.memories == in_shared && !node.writes_memory;
+           });
 }
 
 /// By value: the constant that it holds before its only other write, if there is one.
@@ -174,12 +238,6 @@ std::vector<Argument> initial_constants(const Code& code) {
     return initial;
 }
 
-void add_nodes(Code& code, const std::vector<Node>& added) {
-    if (added.empty()) return;
-    code.nodes.insert(code.nodes.end(), added.begin(), added.end());
-    sort_by_segment(code);
-}
-
 }  // namespace
 
 void move_out_of_loops(Code& code, const LoweringParams& card) {
@@ -188,38 +246,39 @@ void move_out_of_loops(Code& code, const LoweringParams& card) {
     const std::vector<unsigned> writes = code.write_counts();
     const std::vector<std::uint32_t> starts = code.segment_starts();
     const std::vector<bool> block_starts = code.block_starts();
-    std::uint32_t first_free = 0;  // The first segment after the last loop.
     bool any = false;
-    for (const Loop& loop : code.loops) {
-        const bool innermost = std::exchange(first_free, loop.last + 1) <= loop.head;
-        if (!innermost || !is_entered_from_above(code, loop)) continue;
+    for (const Loop& loop : code.inner_loops()) {
+        if (!code.is_entered_from_above(loop)) continue;
         const std::span<Node> body = nodes_of(code, starts, loop);
         std::unordered_set<Value> changing;
         for (const Node& node : body) changing.insert(node.results.begin(), node.results.end());
-        unsigned room = card.uniform_datapath && body.size() > longest_with_uniform ? 0 : most_constants;
+        const bool is_short = !card.uniform_datapath || body.size() <= longest_with_uniform;
+        unsigned room = most_constants;
         // Not every trip may need what lies beyond the first basic block.
         Loop always{loop.head, loop.head};
         while (always.last < loop.last && !block_starts[always.last + 1]) ++always.last;
         for (Node& node : nodes_of(code, starts, always)) {
-            bool moves =
-                !node.partial && (node.loads_constant() ? room > 0 : node.from_sequence && node.is_pure());
+            const bool takes_room = node.loads_constant() && node.op_class != OpClass::uniform;
+            bool moves = !node.partial && (node.loads_constant() ? is_short && (room > 0 || !takes_room)
+                                                                 : node.from_sequence && node.is_pure());
             // A parameter in shared memory is read where it is needed.
             if (node.loads_constant() && node.arguments[0].is_constant() && card.shared_operands) continue;
             node.for_each_read([&](Value v) { moves = moves && !changing.contains(v); });
             if (!moves || std::ranges::any_of(node.results, [&writes](Value v) { return writes[v] > 1; }))
                 continue;
-            if (node.loads_constant()) --room;
+            if (takes_room) --room;
             for (const Value result : node.results) changing.erase(result);
             node.segment = loop.head - 1;
             any = true;
         }
     }
-    if (any) sort_by_segment(code);
+    if (any) code.sort_by_segment();
 }
 
 void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const LoweringParams& card) {
     constexpr unsigned first_unrolling_compiler = 35;
-    if (card.unroll_limit == 0 || (flow.target >= first_unrolling_compiler && !card.unroll_again)) return;
+    const bool again = flow.target >= first_unrolling_compiler;
+    if (card.unroll_limit == 0 || (again && !card.unroll_again)) return;
     if (code.loops.empty()) return;
     const std::size_t longest_complete = 8 * card.unroll_limit;
     const std::vector<std::uint32_t> starts = code.segment_starts();
@@ -231,14 +290,25 @@ void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const Lo
             !may_unroll(code, flow, routine, loop)) {
             continue;
         }
-        const StraightLoop straight(body);
+        const StraightLoop straight(body, code.values);
         Node* test = straight.counted_test();
         if (test == nullptr) continue;
         const unsigned trips = straight.known_trips(*test, initial);
-        const bool completely = trips != 0 && trips * body.size() <= longest_complete;
-        const bool has_products = std::ranges::count(body, OpClass::tensor, &Node::op_class) > 0;
-        if (!completely && (body.size() > card.unroll_limit || has_products)) continue;
+        // The second time, an access counts for three quarters more.
+        const std::size_t length =
+            body.size() + (again ? 3 * std::ranges::count(body, OpClass::memory, &Node::op_class) / 4 : 0);
+        const bool completely = trips != 0 && trips * length <= longest_complete;
+        const bool has_wmma = std::ranges::any_of(body, [&flow](const Node& node) {
+            return (node.op_class == OpClass::tensor || node.op_class == OpClass::tensor64) &&
+                   flow.instructions[node.instruction].ptx->opcode == ptx::Opcode::wmma_mma;
+        });
+        if (!completely && (length > card.unroll_limit || has_wmma)) continue;
+        if (card.wide_multiply) straight.mark_shared_addresses(completely ? Trips::first : Trips::round_ends);
         straight.mark_control(*test, completely ? Trips::none : Trips::round_ends);
+        if (trips == 0 && again && !gains_enough(body)) {
+            for (Node& node : body) node.trips = Trips::all;
+            continue;
+        }
         straight.mark_leading_loads();
         code.unrolled.push_back({loop});
         if (trips != 0) continue;
@@ -248,15 +318,13 @@ void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const Lo
         count_test.trips = Trips::first;
         tests.insert(tests.end(), card.convergence_barriers ? 10 : 4, count_test);
     }
-    add_nodes(code, tests);
+    code.add_nodes(tests);
 }
 
 void copy_stepped_pointers(Code& code) {
     const std::vector<std::uint32_t> starts = code.segment_starts();
     std::vector<Node> moves;
-    std::uint32_t first_free = 0;  // The first segment after the last loop.
-    for (const Loop& loop : code.loops) {
-        if (std::exchange(first_free, loop.last + 1) > loop.head) continue;
+    for (const Loop& loop : code.inner_loops()) {
         const std::span<Node> body = nodes_of(code, starts, loop);
         if (body.empty() || body.back().trips != Trips::all) continue;
         std::unordered_set<Value> upper_halves;
@@ -272,7 +340,7 @@ void copy_stepped_pointers(Code& code) {
             }
         }
     }
-    add_nodes(code, moves);
+    code.add_nodes(moves);
 }
 
 unsigned overlap_trips(Code& code, const LoweringParams& card, std::span<const unsigned> pressure,

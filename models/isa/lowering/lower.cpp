@@ -101,6 +101,7 @@ private:
         Code code = select_operations(flow_, routine, card_, facts, kernel_.emulated);
         simplify(code);
         fit_to_card(code);
+        if (card_.shared_window) locate_shared_variables(code, flow_, routine);
         unroll_loops(code, flow_, routine, card_);
         if (card_.wide_multiply) copy_stepped_pointers(code);
         note_callees(code, routine);
@@ -108,11 +109,12 @@ private:
         Liveness liveness(code);
         const unsigned needed = liveness.peak_pressure(code, card_.predicates);
         if (needed > limit_) {
-            spill_words_ += spill(code, liveness, limit_, card_.predicates, spill_words_);
+            spill_words_ += spill(code, liveness, limit_, card_, spill_words_);
             liveness = Liveness(code);
         }
         const Budget budget = budget_for(needed);
         schedule(code, liveness, card_, budget);
+        if (card_.tensor_cores) pad_products(code);
         if (card_.balance_pipes) balance_pipes(code);
         liveness = Liveness(code);
         const unsigned in_loops =
@@ -122,6 +124,7 @@ private:
         const unsigned allocated = std::min(allocation.count(), budget.loads);
         const unsigned used = std::max({allocated, liveness.peak_pressure(code, card_.predicates), in_loops});
         registers_[index] = std::min(used, limit_);
+        if (card_.register_pairs) zero_in_pairs(code, allocation);
         emit_machine_code(code, liveness, allocation, routine.first_segment, kernel_.code);
     }
 
@@ -130,7 +133,7 @@ private:
         propagate(code, card_);
         remove_dead(code);
         if (recover_predicates(code)) propagate(code, card_);
-        share_common_values(code);
+        share_common_values(code, card_);
         if (card_.merge_shared) merge_shared_accesses(code, card_);
         remove_dead(code);
         combine(code, card_);
@@ -144,7 +147,7 @@ private:
         load_constants(code, card_);
         move_out_of_loops(code, card_);
         coalesce_copies(code);
-        gather_vectors(code);
+        gather_vectors(code, card_);
     }
 
     /// `needed` is what the code takes in the PTX's own order.
@@ -207,11 +210,15 @@ Kernel lower(const std::shared_ptr<const ptx::Module>& module, std::string_view 
     const std::uint32_t index = find_entry(*module, name);
     const ptx::Function& entry = module->functions()[index];
     Kernel kernel;
-    kernel.flow = std::make_shared<const Flow>(module, index, target.lowering.predication_limit);
+    const LoweringParams& card = target.lowering;
+    kernel.flow = std::make_shared<const Flow>(module, index,
+                                               Predication{.limit = card.predication_limit,
+                                                           .with_loads = card.predication_with_loads,
+                                                           .with_else = card.predication_with_else,
+                                                           .matrices = !card.tensor_cores});
     describe(kernel, entry);
     const unsigned limit = register_limit(entry, target, options);
-    const unsigned used =
-        KernelLowering(kernel, target.lowering, limit).run() + target.lowering.reserved_registers;
+    const unsigned used = KernelLowering(kernel, card, limit).run() + card.reserved_registers;
     kernel.registers = options.registers != 0 ? options.registers : std::max(std::min(used, limit), 1U);
     return kernel;
 }

@@ -26,8 +26,8 @@ void remove_dead(Code& code);
 /// Turns words that only carry a truth value to a test into predicates. Returns whether there were any.
 bool recover_predicates(Code& code);
 
-/// Removes each operation whose result an earlier one of its basic block has computed.
-void share_common_values(Code& code);
+/// Removes each operation whose result an earlier one within Code::reuse_starts() has computed.
+void share_common_values(Code& code, const LoweringParams& card);
 
 /// Joins accesses to neighbouring words of shared memory, where their alignment is known.
 void merge_shared_accesses(Code& code, const LoweringParams& card);
@@ -51,7 +51,10 @@ void move_out_of_loops(Code& code, const LoweringParams& card);
 void coalesce_copies(Code& code);
 
 /// Copies each word that is wanted in a vector or pair, but already lies in another.
-void gather_vectors(Code& code);
+void gather_vectors(Code& code, const LoweringParams& card);
+
+/// Adds the operations that find a shared variable in the block's window, wherever the PTX names one anew.
+void locate_shared_variables(Code& code, const Flow& flow, const Routine& routine);
 
 /// Chooses the loops to unroll, and marks what their later trips leave out or issue early.
 void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const LoweringParams& card);
@@ -65,7 +68,7 @@ class RegisterAllocation;
 
 /// Keeps values in local memory until `limit` registers will do. It uses words of the thread's spill area
 /// from `first_word` on, and returns how many.
-unsigned spill(Code& code, const Liveness& liveness, unsigned limit, unsigned predicates,
+unsigned spill(Code& code, const Liveness& liveness, unsigned limit, const LoweringParams& card,
                unsigned first_word);
 
 /// How many values may be live because of what has moved up.
@@ -74,8 +77,12 @@ struct Budget {
     unsigned arithmetic = 0;
 };
 
-/// Reorders each segment to hide latency.
+/// Reorders each segment, or run of Code::interleaved segments, to hide latency.
 void schedule(Code& code, const Liveness& liveness, const LoweringParams& card, Budget budget);
+
+/// Puts an instruction that does nothing after each matrix product that the next instruction has to wait for,
+/// since that wait is longer than an instruction's stall count can say.
+void pad_products(Code& code);
 
 /// Lets unrolled loops overlap the loads of as many trips as `budget` allows. `pressure` is that of each gap.
 /// Returns the most registers that any of them then needs.
@@ -84,6 +91,9 @@ unsigned overlap_trips(Code& code, const LoweringParams& card, std::span<const u
 
 /// Gives moves, adds and left shifts to the multiplier, where the integer pipe has more to do.
 void balance_pipes(Code& code);
+
+/// Makes one operation of two that zero the halves of an aligned pair of registers.
+void zero_in_pairs(Code& code, const RegisterAllocation& allocation);
 
 /// Names the values for the scoreboard, above those in use, and appends the operations to `machine`.
 void emit_machine_code(const Code& code, const Liveness& liveness, const RegisterAllocation& allocation,

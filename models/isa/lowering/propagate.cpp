@@ -34,7 +34,17 @@ private:
             case OpClass::logic: return reader.is_bitwise();
             default:
                 return reader.op_class <= OpClass::fp32_mul || reader.action == Action::compare ||
-                       (reader.op_class >= OpClass::convert && reader.op_class <= OpClass::special);
+                       (reader.op_class >= OpClass::convert && reader.op_class <= OpClass::half);
+        }
+    }
+
+    bool is_free(const Node& maker, const Node& reader) const {
+        switch (maker.action) {
+            case Action::copy: return true;
+            case Action::modifier: return applies(maker, reader);
+            case Action::swizzle: return reader.op_class == OpClass::half;
+            case Action::tf32_cut: return reader.op_class == OpClass::tensor;
+            default: return false;
         }
     }
 
@@ -43,11 +53,9 @@ private:
         for (unsigned step = 0; step < max_chain; ++step) {
             const Node* maker = definitions_.maker(argument);
             if (maker == nullptr || maker->arguments.empty() || !maker->arguments[0].is_value()) break;
-            const bool free = maker->action == Action::copy ||
-                              (maker->action == Action::modifier && applies(*maker, reader));
-            if (!free || !definitions_.arguments_last(*maker)) break;
+            if (!is_free(*maker, reader) || !definitions_.arguments_last(*maker)) break;
             argument = maker->arguments[0];
-            if (maker->action == Action::modifier && reader.signature != 0) {
+            if (maker->action != Action::copy && reader.signature != 0) {
                 reader.signature = mixed(reader.signature, maker->signature + argument.bits);
             }
         }
@@ -90,6 +98,12 @@ private:
         }
     }
 
+    /// Whether it puts together again the two halves of one word.
+    bool repacks(const Node& node) const {
+        const Node* upper = definitions_.foldable(node.arguments[1], Action::swizzle);
+        return upper != nullptr && upper->arguments.size() == 1 && upper->arguments[0] == node.arguments[0];
+    }
+
     void apply_identities(Node& node) const {
         Arguments& arguments = node.arguments;
         if (node.action == Action::multiply) simplify_multiply(node);
@@ -105,6 +119,7 @@ private:
         const bool keeps_first = (commutes && node.results.size() == 1) || node.action == Action::shift_left;
         if ((keeps_first && known(arguments[1]).is(0)) ||
             (node.action == Action::shift_left && known(arguments[0]).is(0)) ||
+            (node.action == Action::pack && card_.fp16 && repacks(node)) ||
             (node.action == Action::extend && width_of(definitions_, arguments[0]) <= node.width)) {
             node.become(Action::copy, OpClass::logic, {arguments[0]});
         }

@@ -79,6 +79,14 @@ std::vector<RegisterFacts> find_register_facts(const Flow& flow, const Routine& 
         const bool moves_number = in.opcode == Opcode::mov && in.sources[0].kind == Operand::Kind::immediate;
         in.for_each_write([&](std::uint32_t r) { facts[r].literal = ++writes[r] == 1 && moves_number; });
     }
+    for (const ptx::Instruction& in : body.instructions) {
+        if (in.opcode != Opcode::add || !in.results[0].is_register() || !in.sources[0].is_register() ||
+            in.sources[1].kind != Operand::Kind::immediate)
+            continue;
+        const std::uint32_t sum = in.results[0].index, term = in.sources[0].index;
+        if (writes[sum] == 1 && writes[term] == 1)
+            facts[sum].base = facts[term].base >= 0 ? facts[term].base : static_cast<std::int32_t>(term);
+    }
     for (const Operand& parameter : body.parameters) {
         if (parameter.is_register()) facts[parameter.index].varies = true;
     }

@@ -9,6 +9,7 @@ namespace heddle::isa::lowering {
 /// What holds of a PTX register throughout its function.
 struct RegisterFacts {
     std::int32_t parameter = -1;  ///< The kernel parameter that it is an offset from, or -1.
+    std::int32_t base = -1;       ///< Its only write adds a number to this register, which has one write too.
     bool pointer = false;         ///< An offset from something known to be an address.
     bool table = false;           ///< That address is of a module variable with an initial value.
     bool varies = false;          ///< May differ among a warp's lanes, other than through control flow.

@@ -34,8 +34,10 @@ public:
     void run() {
         const std::vector<unsigned> pressure = liveness_.pressure(code_, card_.predicates);
         const auto& starts = liveness_.segment_starts();
-        for (segment_ = 0; segment_ < code_.segment_count(); ++segment_) {
-            std::uint32_t count = starts[segment_ + 1] - starts[segment_];
+        for (std::uint32_t end = 0; end < code_.segment_count();) {
+            segment_ = end++;
+            while (end < code_.segment_count() && code_.interleaved[end]) ++end;
+            std::uint32_t count = starts[end] - starts[segment_];
             const std::span<Node> all(code_.nodes.data() + starts[segment_], count);
             if (count > 0 && all.back().action == Action::terminator) --count;
             if (count < 2) continue;
@@ -44,7 +46,7 @@ public:
             for (std::uint32_t i = 0; i < count; ++i)
                 tasks_[i].pressure = static_cast<int>(pressure[starts[segment_] + i]);
             find_dependences();
-            for (const Value v : liveness_.live_out(segment_)) outlives(v);
+            for (const Value v : liveness_.live_out(end - 1)) outlives(v);
             if (count < all.size()) all.back().for_each_needed([this](Value v) { outlives(v); });
             order();
         }
@@ -125,8 +127,9 @@ private:
     bool must_keep_order(std::uint32_t first, std::uint32_t then) const {
         const Node &a = nodes_[first], &b = nodes_[then];
         if (a.action == Action::ordered || b.action == Action::ordered || a.access == b.access) return true;
+        if (a.segment != b.segment) return true;  // An access's addresses are known only in its own segment.
         if ((a.memories & b.memories) == 0 || (!a.writes_memory && !b.writes_memory)) return false;
-        if (a.memories == in_spills) return false;
+        if (a.memories == in_spills) return a.access < b.access + b.passes && b.access < a.access + a.passes;
         if (a.writes_memory && b.writes_memory) return true;
         const Argument x = a.arguments[0], y = b.arguments[0];
         std::int64_t distance = std::int64_t{b.offset} - a.offset;
@@ -226,6 +229,11 @@ private:
             ordered_.push_back(nodes_[chosen]);
             while (head < tasks_.size() && tasks_[head].waits == nobody) ++head;
         }
+        std::uint32_t segment = segment_;
+        for (Node& node : ordered_) {
+            if (node.access != MachineOp::no_access) segment = node.segment;
+            node.segment = segment;
+        }
         std::copy(ordered_.begin(), ordered_.end(), nodes_.begin());
     }
 
@@ -235,8 +243,8 @@ private:
     Budget budget_;
     std::vector<State> states_;  ///< By value.
 
-    std::uint32_t segment_ = 0;
-    std::span<Node> nodes_;  ///< Of the segment, without its terminator.
+    std::uint32_t segment_ = 0;  ///< The first of those that are being ordered.
+    std::span<Node> nodes_;      ///< Theirs, without the terminator.
     std::vector<Task> tasks_;
     std::vector<Edge> edges_;
     std::vector<Version> versions_;
@@ -249,6 +257,23 @@ private:
 
 void schedule(Code& code, const Liveness& liveness, const LoweringParams& card, Budget budget) {
     Scheduler(code, liveness, card, budget).run();
+}
+
+void pad_products(Code& code) {
+    const auto waits = [](const Node& product, const Node& next) {
+        if (product.op_class != OpClass::tensor && product.op_class != OpClass::tensor64) return false;
+        // Products of doubles are that far apart even if they are independent.
+        bool found = product.op_class == OpClass::tensor64 && next.op_class == OpClass::tensor64;
+        next.for_each_read([&](Value v) { found = found || std::ranges::count(product.results, v) > 0; });
+        return found && product.segment == next.segment;
+    };
+    if (std::ranges::adjacent_find(code.nodes, waits) == code.nodes.end()) return;
+    std::vector<Node> padded;
+    for (const Node& node : code.nodes) {
+        if (!padded.empty() && waits(padded.back(), node)) padded.push_back(padded.back().padding());
+        padded.push_back(node);
+    }
+    code.nodes = std::move(padded);
 }
 
 }  // namespace heddle::isa::lowering

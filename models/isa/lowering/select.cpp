@@ -34,6 +34,7 @@ void read_special(Builder& b) {
         Node& node =
             b.emit(OpClass::state_read, b.results(), {}, block_index ? Action::block_index : Action::other);
         node.width = width;
+        node.signature = mixed(node.signature, static_cast<unsigned>(special));
     }
 }
 
@@ -53,7 +54,8 @@ void repack(Builder& b) {
             Argument part = b.source(i).low;
             if (!b.card.bit_fields) part = b.compute(OpClass::shift, {part});
             const Results to = i + 1 == parts.size() ? b.results() : Results{b.temporary()};
-            b.emit(OpClass::shift, to, {whole, part});
+            const Action of_halves = whole == part ? Action::swizzle : Action::pack;
+            b.emit(OpClass::shift, to, {whole, part}, parts.size() == 2 ? of_halves : Action::other);
             whole = value(to[0]);
         }
         return;
@@ -65,7 +67,8 @@ void repack(Builder& b) {
         if (byte % 4 == 0) {
             b.copy(b.result(i), word);
         } else {
-            b.emit(OpClass::shift, {b.result(i)}, {word});
+            b.emit(OpClass::shift, {b.result(i)}, {word},
+                   parts.size() == 2 ? Action::swizzle : Action::other);
         }
     }
 }
@@ -175,6 +178,24 @@ void select_instruction(Builder& b) {
     }
 }
 
+/// A segment that starts only because a shuffle or the like waits for other lanes is no limit to an
+/// assembler. The operations of a predicated region stay in their segment, which knows their lanes.
+std::vector<bool> find_interleaved(const Flow& flow, const Routine& routine, const LoweringParams& card,
+                                   const Code& code) {
+    std::vector<bool> interleaved(routine.segment_count);
+    if (!card.interleave_shuffles) return interleaved;
+    const std::vector<bool> block_starts = code.block_starts();
+    const auto segments = std::span(flow.segments).subspan(routine.first_segment, routine.segment_count);
+    for (std::uint32_t s = 1; s < segments.size(); ++s) {
+        const Segment &before = segments[s - 1], &segment = segments[s];
+        const Opcode opcode = flow.instructions[segment.first].ptx->opcode;
+        interleaved[s] = opcode >= Opcode::shfl && opcode <= Opcode::elect && !block_starts[s] &&
+                         before.end == Segment::End::fall_through && !before.predicated &&
+                         !segment.predicated;
+    }
+    return interleaved;
+}
+
 }  // namespace
 
 Code select_operations(const Flow& flow, const Routine& routine, const LoweringParams& card,
@@ -183,6 +204,7 @@ Code select_operations(const Flow& flow, const Routine& routine, const LoweringP
     Builder b(flow, routine, card, facts, emulated, code);
     const Joins joins(flow, routine, card, facts, code.loops);
     code.divergent = joins.divergent;
+    code.interleaved = find_interleaved(flow, routine, card, code);
     Value region = 0;
     std::uint32_t region_end = 0;
     for (std::uint32_t n = 0; n < routine.body->instructions.size(); ++n) {
@@ -191,6 +213,7 @@ Code select_operations(const Flow& flow, const Routine& routine, const LoweringP
         if (n == 0) select_prologue(b);
         if (flow.segments[b.placed().segment].first == index) joins.mark(b);
         select_instruction(b);
+        select_falling_exit(b);
         if (b.placed().skip_to == 0) continue;
         if (b.in().guard) region = b.read(b.in().guard).low.bits;
         region_end = std::max(region_end, b.placed().skip_to);

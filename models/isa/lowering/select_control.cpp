@@ -1,5 +1,3 @@
-#include <set>
-
 #include "heddle/models/isa/lowering/builder.h"
 
 namespace heddle::isa::lowering {
@@ -18,6 +16,15 @@ bool joins_previous_branch(const Builder& b) {
     return before.end == Segment::End::branch && before.next == index && before.target == index + 1;
 }
 
+/// Whether the segment is nothing but an exit, which those that lead to it perform in its place. One after a
+/// conditional branch or a barrier has nowhere else to go.
+bool is_absorbed_exit(const Builder& b, std::uint32_t index) {
+    if (!b.card.guarded_exit || index == no_segment || index == b.routine.first_segment) return false;
+    const Segment &segment = b.flow.segments[index], &before = b.flow.segments[index - 1];
+    return segment.end == Segment::End::exit && segment.count == 1 && segment.next == no_segment &&
+           (before.end == Segment::End::fall_through || before.next == no_segment);
+}
+
 void terminate(Builder& b, OpClass op_class, const Arguments& arguments) {
     Node& node = b.emit(op_class, b.results(), arguments, Action::terminator);
     node.kept = true;
@@ -25,8 +32,8 @@ void terminate(Builder& b, OpClass op_class, const Arguments& arguments) {
 }
 
 void jump(Builder& b) {
-    const bool to_next =
-        !b.in().guard && b.flow.segments[b.placed().segment].target == b.placed().segment + 1;
+    const std::uint32_t target = b.flow.segments[b.placed().segment].target;
+    const bool to_next = !b.in().guard && target == b.placed().segment + 1 && !is_absorbed_exit(b, target);
     if (b.placed().skip_to == 0 && !to_next && !joins_previous_branch(b)) terminate(b, OpClass::branch, {});
 }
 
@@ -44,7 +51,7 @@ void leave(Builder& b) {
     if (b.flow.segments[b.placed().segment].end == Segment::End::exit) {
         const Node* before = b.last_node();
         const bool flagged = b.card.exit_flag && !b.in().guard && before != nullptr && before->writes_memory;
-        if (flagged || joins_previous_branch(b)) return;
+        if (flagged || joins_previous_branch(b) || is_absorbed_exit(b, b.placed().segment)) return;
     }
     terminate(b, OpClass::branch, registers_among(b, b.routine.body->returns));
 }
@@ -73,21 +80,6 @@ void wait_at_barrier(Builder& b) {
     terminate(b, barrier, {value(counted)});
 }
 
-/// The shared variables that a routine names.
-std::size_t count_shared_variables(const Builder& b) {
-    std::set<std::pair<ptx::Operand::Kind, std::uint32_t>> named;
-    const auto note = [&](const ptx::Operand& operand) {
-        if (operand.is_variable() && b.flow.place(b.routine, operand).space == ptx::Space::shared) {
-            named.emplace(operand.kind, operand.index);
-        }
-    };
-    for (const ptx::Instruction& in : b.routine.body->instructions) {
-        note(in.address);
-        for (const ptx::Operand& source : in.sources) note(source);
-    }
-    return named.size();
-}
-
 }  // namespace
 
 void select_control(Builder& b) {
@@ -98,6 +90,16 @@ void select_control(Builder& b) {
         case Opcode::call: return call(b);
         default: return leave(b);
     }
+}
+
+void select_falling_exit(Builder& b) {
+    const Segment& segment = b.flow.segments[b.placed().segment];
+    if (segment.end != Segment::End::fall_through || &b.in() != &b.flow.last_of(segment) ||
+        !is_absorbed_exit(b, segment.next))
+        return;
+    b.begin(b.flow.segments[segment.next].first, 0);
+    terminate(b, OpClass::branch, {});
+    --b.last_node()->segment;
 }
 
 void select_prologue(Builder& b) {
@@ -111,11 +113,6 @@ void select_prologue(Builder& b) {
     if (b.card.uniform_datapath && std::ranges::any_of(b.routine.body->instructions, is_global)) {
         issue(OpClass::uniform);  // The descriptor that global accesses name.
     }
-    if (!b.card.shared_window) return;
-    // The block's rank is read once. Each variable's offset is moved to a register, and the rank added.
-    const std::size_t variables = count_shared_variables(b);
-    if (variables > 0) issue(OpClass::state_read);
-    for (std::size_t n = 0; n < 2 * variables; ++n) issue(OpClass::uniform);
 }
 
 }  // namespace heddle::isa::lowering

@@ -99,6 +99,9 @@ bool convert_narrow(Builder& b) {
     const bool packs = ptx::is_pair(to) || (from == Type::f32 && (ptx::is_half(to) || to == Type::tf32));
     if (from == Type::bf16 && to == Type::f32) {
         b.single(OpClass::shift);
+    } else if (in.rounding == ptx::Rounding::rna && b.card.tensor_cores) {
+        const Argument x = b.source(0).low, is_finite = b.compute(OpClass::integer, {x});
+        b.emit(OpClass::logic, b.results(), {b.compute(OpClass::multiply, {x, is_finite})}, Action::tf32_cut);
     } else if (in.rounding == ptx::Rounding::rna) {
         b.chain({OpClass::integer, OpClass::integer, OpClass::logic});
     } else if (b.card.bf16 && packs && in.rounding <= ptx::Rounding::rz) {

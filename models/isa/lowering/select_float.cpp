@@ -169,11 +169,13 @@ void select_float(Builder& b) {
     }
     if (type == Type::f32) {
         arithmetic(b, fp32);
+    } else if (type != Type::f64 && b.card.fp16) {
+        arithmetic(b, half);
+        if (ptx::is_pair(type)) b.last_node()->flops *= 2;
     } else if (type != Type::f64 && size_of(type) == 2) {
-        b.native_or(b.card.fp16, half, {convert, convert, fp32, convert});
+        b.native_or(false, half, {convert, convert, fp32, convert});
     } else if (type != Type::f64) {
-        b.native_or(b.card.fp16, half,
-                    {convert, convert, convert, convert, fp32, fp32, convert, convert, logic});
+        b.native_or(false, half, {convert, convert, convert, convert, fp32, fp32, convert, convert, logic});
     } else if (!b.card.fp64) {
         emulate_double(b, b.results(), b.sources());
     } else if ((in.opcode == Opcode::min || in.opcode == Opcode::max) && b.card.inline_routines) {

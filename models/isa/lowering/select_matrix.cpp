@@ -205,12 +205,21 @@ void load_blocks(Builder& b, Halves address, std::int32_t offset, const Results&
     }
 }
 
+/// A constant that the PTX adds to a fragment's address becomes an offset of each access, but for tf32.
+ptx::Operand base_of(const Builder& b) {
+    ptx::Operand address = b.in().address;
+    if (b.card.tensor_cores && b.in().type != Type::tf32 && address.is_register() &&
+        b.facts[address.index].base >= 0)
+        address.index = b.facts[address.index].base;
+    return address;
+}
+
 /// The addresses of a `wmma`'s accesses, as ptxas works them out. It adds the lane's own offset to the base,
 /// and then a multiple of the stride for each strip of rows, unless that is a constant. For tf32, it scales
 /// an index for every access.
 class FragmentAddresses {
 public:
-    explicit FragmentAddresses(Builder& b) : b_(b), in_(b.in()), base_(b.read(in_.address)) {
+    explicit FragmentAddresses(Builder& b) : b_(b), in_(b.in()), base_(b.read(base_of(b))) {
         if (in_.space == ptx::Space::shared || b.card.address_bits == 32) base_.high = {};
         const std::size_t data =
             in_.opcode == Opcode::wmma_store ? ptx::fragment_registers(in_, ptx::Matrix::c) : 0;

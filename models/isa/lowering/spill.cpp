@@ -28,8 +28,12 @@ std::vector<double> guess_frequencies(const Code& code) {
 
 class Spiller {
 public:
-    Spiller(Code& code, const Liveness& liveness, unsigned first_word)
-        : code_(code), liveness_(liveness), candidates_(code.values.size()), next_word_(first_word) {
+    Spiller(Code& code, const Liveness& liveness, bool in_pairs, unsigned first_word)
+        : code_(code),
+          liveness_(liveness),
+          in_pairs_(in_pairs),
+          candidates_(code.values.size()),
+          next_word_(first_word) {
         const std::vector<double> frequencies = guess_frequencies(code);
         for (std::uint32_t n = 0; n < code.nodes.size(); ++n) {
             const Node& node = code.nodes[n];
@@ -157,7 +161,15 @@ private:
         node.memories = in_spills;
         node.writes_memory = node.op_class == OpClass::spill_store;
         node.access = static_cast<std::uint16_t>(candidate.word);
-        out_.push_back(node);
+        Node* before = out_.empty() ? nullptr : &out_.back();
+        if (in_pairs_ && before != nullptr && before->op_class == node.op_class && before->passes == 1 &&
+            before->instruction == node.instruction && before->access + 1 == node.access) {
+            before->passes = 2;
+            for (const Value result : node.results) before->results.push_back(result);
+            for (const Argument stored : node.arguments) before->arguments.push_back(stored);
+        } else {
+            out_.push_back(node);
+        }
     }
 
     void reload(const Node& reader, Value v) {
@@ -173,6 +185,7 @@ private:
 
     Code& code_;
     const Liveness& liveness_;
+    bool in_pairs_;
     std::vector<Candidate> candidates_;  ///< By value.
     std::vector<unsigned> pressure_;
     unsigned next_word_;
@@ -182,10 +195,10 @@ private:
 
 }  // namespace
 
-unsigned spill(Code& code, const Liveness& liveness, unsigned limit, unsigned predicates,
+unsigned spill(Code& code, const Liveness& liveness, unsigned limit, const LoweringParams& card,
                unsigned first_word) {
-    Spiller spiller(code, liveness, first_word);
-    spiller.choose(limit, predicates);
+    Spiller spiller(code, liveness, card.register_pairs, first_word);
+    spiller.choose(limit, card.predicates);
     spiller.place();
     spiller.rewrite();
     return spiller.next_word() - first_word;

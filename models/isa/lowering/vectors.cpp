@@ -1,18 +1,21 @@
 #include "heddle/models/isa/lowering/vectors.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <unordered_set>
+#include <utility>
 
 #include "heddle/models/isa/lowering/passes.h"
+#include "heddle/models/isa/lowering/register_allocation.h"
 
 namespace heddle::isa::lowering {
 namespace {
 
 class VectorGatherer {
 public:
-    explicit VectorGatherer(Code& code)
-        : code_(code), vector_of_(code.values.size()), place_(code.values.size()) {}
+    VectorGatherer(Code& code, const LoweringParams& card)
+        : code_(code), card_(card), vector_of_(code.values.size()), place_(code.values.size()) {}
 
     void run() {
         for (const Node& node : code_.nodes) {
@@ -56,7 +59,8 @@ private:
             return vector_of_[word.bits] != 0 && (all_placed || !stored_.contains(vector_of_[word.bits]));
         });
         const unsigned vector = placed == words.end() ? ++vectors_ : vector_of_[placed->bits];
-        if (node.writes_memory && words.size() > 2) stored_.insert(vector);
+        if ((node.writes_memory && words.size() > 2) || (node.is_texture() && card_.register_pairs))
+            stored_.insert(vector);
         for (auto word = words.begin(); word != words.end(); ++word) {
             const bool repeats = std::find(words.begin(), word, *word) != word;
             const unsigned own = vector_of_[word->bits];
@@ -91,15 +95,39 @@ private:
     }
 
     Code& code_;
+    const LoweringParams& card_;
     std::vector<unsigned> vector_of_;      ///< By value: the number of the vector that it lies in, or 0.
     std::vector<unsigned> place_;          ///< By value: which of its operation's results it is.
-    std::unordered_set<unsigned> stored_;  ///< The vectors that a store has taken.
+    std::unordered_set<unsigned> stored_;  ///< The vectors that a store or a texture fetch has taken.
     unsigned vectors_ = 0;
     std::vector<Node> out_;
 };
 
 }  // namespace
 
-void gather_vectors(Code& code) { VectorGatherer(code).run(); }
+void gather_vectors(Code& code, const LoweringParams& card) { VectorGatherer(code, card).run(); }
+
+void zero_in_pairs(Code& code, const RegisterAllocation& allocation) {
+    std::map<unsigned, Node*> zeroed;  // By register, in the present segment.
+    std::uint32_t segment = 0;
+    for (Node& node : code.nodes) {
+        if (std::exchange(segment, node.segment) != node.segment) zeroed.clear();
+        node.for_each_needed([&](Value v) {
+            if (const auto number = allocation.register_of(v); number && !zeroed.empty())
+                zeroed.erase(*number);
+        });
+        if (node.action != Action::copy || !node.arguments[0].is(0) || node.partial ||
+            node.trips != Trips::all)
+            continue;
+        const auto number = allocation.register_of(node.results[0]);
+        if (!number) continue;
+        if (const auto other = zeroed.extract(*number ^ 1)) {
+            node.results.push_back(other.mapped()->results[0]);
+            other.mapped()->trips = Trips::none;
+        } else {
+            zeroed[*number] = &node;
+        }
+    }
+}
 
 }  // namespace heddle::isa::lowering

@@ -300,6 +300,7 @@ AccessPlan AccessPlanner::plan_spill(Warp& warp, const DecodedOp& op) {
     access.pattern = Pattern::strided;
     access.lanes = warp.record.lanes[0];
     access.base = Address{op.access} * word_bytes;
+    access.size = op.passes * word_bytes;
 
     AccessPlan plan{.first_burst = static_cast<std::uint32_t>(warp.record.bursts.size())};
     plan.space = Space::local;
