@@ -12,7 +12,7 @@ l1:
   latency: 4               # fitted, with sm.lsu.latency
   width: 512B              # CAL: four lines; the banks set the limit
   write_through: true      # CAL: a load of what was just stored hits, and local stores reach the L2
-  merge_lines: 8           # fitted
+  merge_lines: 20          # CAL: stores that take turns at 16 lines are merged, and at 28 few are
   merge_cycles: 64         # fitted
   allocate_on_fill: false  # unverified
   miss_registers: 512      # fitted
@@ -44,7 +44,7 @@ l2:
   ways: 16                 # unverified
   sectored: true           # CAL
   index: hashed            # unverified
-  replacement: lru         # CAL: a second pass over more than it holds has no hit
+  replacement: hinted      # CAL: an upload does not push out what kernels have read
   latency: 110             # fitted, with crossbar.latency: CAL's hits take 275 to 290 cycles
   width: 64B               # fitted
   miss_registers: 256      # fitted
@@ -61,7 +61,9 @@ l2:
   far_width: 28B           # fitted: CAL reads an upload at 2,100 bytes a shader clock
   fetch_size: 64B          # CAL
   completes_sectors: true  # Stands for byte masks
-  copy_dirty_percent: 9    # CAL: an upload leaves up to 4.7 MiB dirty
+  copy_dirty_percent: 1    # CAL: an upload leaves about 0.5 MiB dirty
+  spares_dirty: true       # CAL: reads push dirty lines out half as fast as clean ones
+  dirty_at_start: 4608KiB  # CAL: a first kernel that only reads makes the DRAM write 3.5 to 5 MiB
 crossbar:
   latency: 50              # fitted, with l2.latency
   cluster_size: 2          # CAL: two SMs together store no faster than one

@@ -33,7 +33,8 @@ struct AccessInfo : tlm::tlm_extension<AccessInfo> {
     /// The crossbar gives an id to a transaction that comes with none: a copy's, or an instruction fetch.
     mutable Issuer issuer;
     Traffic traffic = Traffic::global;
-    bool bypass_l1 = false;  ///< Volatile or `.cg`: the L1 neither serves nor keeps it.
+    bool bypass_l1 = false;    ///< Volatile or `.cg`: the L1 neither serves nor keeps it.
+    bool evict_first = false;  ///< A hint that it will not be used again: `.cs`, or a copy from the host.
     /// For an atomic, which travels as a read: the lanes in it, and the most that share one address.
     std::uint8_t atomic_lanes = 0, atomic_depth = 0;
     bool real_atomic = false;  ///< It works on floating-point numbers.
@@ -52,6 +53,8 @@ struct AccessInfo : tlm::tlm_extension<AccessInfo> {
     /// Unless 0, when a target that completed the transaction at once will take another: the END_REQ that
     /// TLM_COMPLETED leaves unsaid.
     mutable Time taken_at;
+
+    bool is_upload() const { return traffic == Traffic::copy && evict_first; }
 
     tlm::tlm_extension_base* clone() const override { return new AccessInfo(*this); }
     void copy_from(const tlm::tlm_extension_base& other) override {

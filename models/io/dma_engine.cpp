@@ -149,6 +149,7 @@ Address DmaEngine::address_on(const Transfer::Side& side) const {
 void DmaEngine::send(tlm::tlm_command command, Address address, std::size_t burst, Time now) {
     Transaction& transaction = pool_.take(command, address, bursts_[burst].length.count());
     transaction.info.traffic = Traffic::copy;
+    transaction.info.evict_first = !transfer_->fill && on_host(transfer_->from);
     transaction.tag = first_burst_ + burst;
     bursts_[burst].answered = Time::max();
     const Time answered = port_for(address).send(transaction, now);

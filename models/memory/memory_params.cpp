@@ -119,10 +119,15 @@ void L2Params::declare(Parameters& p) {
     p.flag("completes_sectors", completes_sectors,
            "A sector that is written in part twice is taken to be whole, and so need not be fetched");
     p.add("copy_dirty_percent", copy_dirty_percent, 0, 100,
-          "Unless this is 0, what copies write stays in the L2, and may make that share of its lines dirty");
+          "Unless this is 0, what copies write stays in the L2, and uploads may make that share of it dirty");
+    p.flag("spares_dirty", spares_dirty,
+           "Every other time that a dirty line is to be evicted, a clean one goes instead");
+    p.add("dirty_at_start", dirty_at_start, 0_B, 1_GiB,
+          "What the driver has written, and left in the L2, when a program starts");
     p.flag("flush_between_launches", flush_between_launches, "Limit study: every launch finds the L2 empty");
     require_a_line(p, "read_only_size", read_only_size, line_size);
-    p.applies(size != 0_B, {"dirty_percent", "copy_dirty_percent"}, "l2.size is 0, so no store is kept");
+    p.applies(size != 0_B, {"dirty_percent", "copy_dirty_percent", "spares_dirty", "dirty_at_start"},
+              "l2.size is 0, so no store is kept");
     require_power_of_two(p, "fetch_size", fetch_size.count());
     p.applies(size != 0_B, {"partitions", "completes_sectors"}, "l2.size is 0");
     p.applies(has_lines, {"fetch_size"}, "the cache's size is 0");

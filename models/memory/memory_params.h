@@ -61,6 +61,8 @@ struct L2Params : DataCacheParams {
     Bytes fetch_size = 32_B;
     bool completes_sectors{};
     unsigned copy_dirty_percent{};
+    bool spares_dirty{};
+    Bytes dirty_at_start;
     bool flush_between_launches = false;
 
     L2Params();

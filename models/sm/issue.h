@@ -17,7 +17,8 @@ struct Operation {
     std::uint32_t pc = 0;                     ///< Its number in the kernel's machine code.
     isa::OpClass op_class = isa::OpClass::logic;
     bool has_result = false;
-    std::uint8_t passes = 1;  ///< It holds its pipe so many times as long as its class does.
+    std::uint8_t passes = 1;   ///< It holds its pipe so many times as long as its class does.
+    bool evict_first = false;  ///< Its accesses carry that hint.
 };
 
 /// What the timing of one memory instruction needs to know. It is worked out from the addresses when the

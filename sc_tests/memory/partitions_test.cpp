@@ -91,11 +91,16 @@ TEST(Partitions, UnderAHashedIndexHalfTheLinesOfAnyStrideAreFar) {
     }
 }
 
-HEDDLE_TEST(Partitions, WhatAnUploadLeavesOnItsOwnSideServesNoSm) {
+void upload(Requester::Access& access) {
+    access.info.traffic = Traffic::copy;
+    access.info.evict_first = true;
+}
+
+HEDDLE_TEST(Partitions, AnUploadLeavesNoCopy) {
     L2Params params = two_partitions();
     params.copy_dirty_percent = 25;
     CacheBench bench(params);
-    bench.write(128).info.traffic = Traffic::copy;
+    upload(bench.write(128));
     const auto &first = from_sm(0, bench.read(128)), &second = from_sm(0, bench.read(128));
     bench.requester.run();
     EXPECT_EQ(first.latency(), 60_ns);
@@ -145,7 +150,7 @@ HEDDLE_TEST(CopiesInTheL2, StayForKernelsToHitAndFewStayDirty) {
     L2Params params = small_l2();
     params.copy_dirty_percent = 25;
     CacheBench bench(params);
-    bench.write(0, 1_KiB).info.traffic = Traffic::copy;
+    upload(bench.write(0, 1_KiB));
     const auto& load = bench.read(0);
     bench.requester.run();
     EXPECT_EQ(load.latency(), 10_ns);

@@ -253,6 +253,8 @@ private:
         }
         if (list_holds("ca cg cs lu cv wb wt", word)) {
             cache_operator_ = word;
+        } else if (word == "L2::evict_first") {
+            in_.set(Flag::evict_first);
         } else if (word == "v2" || word == "v4" || word == "v8") {
             in_.vector = word[1] - '0';
         } else if (word.size() <= 3 && word.ends_with('d') &&
@@ -269,6 +271,7 @@ private:
             if (cache_operator_.empty()) cache_operator_ = given.unless_written;
             if (!given.forced.empty()) cache_operator_ = given.forced;
         }
+        if (cache_operator_ == "cs") in_.set(Flag::evict_first);
         if (cache_operator_ == "cv") in_.set(Flag::volatile_);
         if (cache_operator_ == "cg" || in_.opcode == Opcode::cp_bulk || in_.has(Flag::volatile_))
             in_.set(Flag::bypass_l1);

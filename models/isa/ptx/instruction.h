@@ -120,6 +120,7 @@ enum class Flag : std::uint32_t {
     expects_bytes = 1U << 27,  ///< `mbarrier.arrive.expect_tx`.
     no_increment = 1U << 28,   ///< `cp.async.mbarrier.arrive.noinc`.
     no_unroll = 1U << 29,      ///< It follows `.pragma "nounroll"`.
+    evict_first = 1U << 30,    ///< `.cs` and `L2::evict_first`.
 };
 
 struct Operand {

@@ -58,6 +58,7 @@ Cache::Shape& Cache::add_shape(Bytes size, unsigned ways, Component& host) {
 }
 
 void Cache::invalidate() {
+    if (untouched_) warm_start();
     tags_->drop_all();
     if (fill_buffers_ != nullptr) fill_buffers_->drop_all();
 }
@@ -89,7 +90,8 @@ void Cache::apply_shape() {
             tags_->set_of(look_up.address >> line_shift_),
             look_up.kind,
             look_up.info->traffic,
-            hooks_.events().cycle_at(look_up.start)};
+            hooks_.events().cycle_at(look_up.start),
+            look_up.info->evict_first};
 }
 
 void Cache::wake() {

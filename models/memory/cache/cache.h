@@ -149,6 +149,7 @@ private:
     bool install_landed(Request& request, unsigned set, std::uint64_t number, FillBuffers::Search& search);
     bool install(Request& request, unsigned set, const FillBuffers::Buffer& buffer);
     unsigned make_room(Request& request, unsigned set);
+    unsigned spare(unsigned set, unsigned way, Time at);
     bool clean_earliest(Request& request, DirtyLines& dirty_lines);
     bool write_back(Request& request, CacheLine& line);
     void occupy_pipeline(const Request& request, unsigned sectors, unsigned partial);
@@ -179,6 +180,7 @@ private:
     bool prefetch(Request request, unsigned set, std::uint64_t number);
 
     // cache_warming.cpp
+    void warm_start();
     unsigned warm_line(unsigned set, std::uint64_t number, unsigned sectors);
 
     // cache_visits.cpp. While requests are followed, none is simple.
@@ -203,7 +205,8 @@ private:
     Shape& add_shape(Bytes size, unsigned ways, Component& host);
     void apply_shape();
     void choose_path() {
-        none_simple_ = setup_.ideal || reshaping_ || hooks_.active() || hooks_.events().followed();
+        none_simple_ =
+            setup_.ideal || reshaping_ || untouched_ || hooks_.active() || hooks_.events().followed();
     }
     /// By now every policy has said what it listens to.
     void start_of_simulation() override { choose_path(); }
@@ -240,7 +243,8 @@ private:
     std::deque<Shape> shapes_;
     Shape* shape_ = nullptr;  // The one asked for last.
     bool reshaping_ = false;  // Until no fill refers to the old lines.
-    bool warms_far_side_ = false;
+    bool untouched_ = setup_.dirty_at_start != 0_B;
+    bool warms_far_side_ = false, spared_last_ = false;
     unsigned fills_ = 0;                // On their way, at a time not known yet.
     std::unique_ptr<Component> large_;  // Hosts the replacement policy of the large shape.
 

@@ -13,7 +13,8 @@ struct CacheAccess : Issuer {
     unsigned set = 0;
     Kind kind = Kind::load;
     Traffic traffic = Traffic::global;
-    Cycles cycle;  ///< Of the shader clock.
+    Cycles cycle;              ///< Of the shader clock.
+    bool evict_first = false;  ///< As in AccessInfo.
 };
 
 /// What a cache remembers of a line for its policies.

@@ -1,5 +1,6 @@
 // An L2 in two partitions. Each line has its home in one, and each SM reaches only one directly. A request
-// for a line whose home is the other crosses over, and leaves a copy on its own side for the next.
+// for a line whose home is the other crosses over, and leaves a copy on its own side for the next. An upload
+// goes straight to its home.
 //
 // A Cache here holds lines of both partitions. A line's copy lies in the set beside its home, so no request
 // passes between slices.
@@ -14,19 +15,21 @@ namespace heddle {
 bool Cache::choose_partition(Request& request, unsigned sectors, unsigned& set, Crossing& crossing) {
     const std::uint64_t number = request.next >> line_shift_;
     const unsigned other_set = set ^ 1;
-    const unsigned own_partition = request.info->traffic == Traffic::copy ? 0 : request.info->issuer.sm % 2;
+    // The card's fills and copies within its memory are kernels, and so come from both sides.
+    const unsigned own_partition =
+        (request.info->traffic == Traffic::copy ? number / 2 : request.info->issuer.sm) % 2;
     const bool load = request.kind == CacheAccess::Kind::load;
     if (other_set == tags_->sets()) return true;
-    crossing.needed = (set + tags_->scatter_bit(number)) % 2 != own_partition;
+    crossing.needed = (set + tags_->scatter_bit(number)) % 2 != own_partition && !request.info->is_upload();
     if (load && !crossing.needed) return true;
 
+    looking_up_ = LookUp(request);
     unsigned way = tags_->find(other_set, number);
     if (!crossing.needed || request.kind == CacheAccess::Kind::atomic) {
         if (way != TagArray::none) tags_->drop(other_set, way);  // The copy would go stale.
         return true;
     }
     if (way == TagArray::none) {
-        looking_up_ = LookUp(request);
         way = make_room(request, other_set);
         if (way == TagArray::none) return false;
         tags_->insert(other_set, way, number, 0);
@@ -57,8 +60,7 @@ void Cache::cross(const Request& request, Crossing crossing, Sectors sectors) {
     crossing_time_ += pass.count();
     ++crossings_;
     request.info->crossed = true;
-    // What a copy engine leaves on its own side takes room there, but serves no SM.
-    if (crossing.copy == TagArray::none || request.info->traffic == Traffic::copy) return;
+    if (crossing.copy == TagArray::none) return;
     CacheLine& copy = (*tags_)[crossing.copy];
     copy.valid |= sectors.used & ~sectors.partial;
     if (request.kind != CacheAccess::Kind::load) return;

@@ -45,6 +45,7 @@ Reply Cache::take_any(Payload& payload, Time at) {
     const AccessInfo* const info = store_.admit(payload);
     if (info == nullptr) return Reply::completed(at + latency_);
     if (reshaping_ && fills_ == 0) apply_shape();
+    if (untouched_) warm_start();
     arrived_ = at;
     CacheAccess::Kind kind = payload.is_write() ? CacheAccess::Kind::store : CacheAccess::Kind::load;
     if (info->atomic_lanes != 0) kind = CacheAccess::Kind::atomic;
@@ -133,7 +134,7 @@ bool Cache::look_up(Request& request, Address end) {
 
     // 3. Wait for a miss register, for room among the dirty lines, and for a way.
     if (missing != 0 && !request.stall_until(next_level_.can_read_at())) return false;
-    DirtyLines& dirty_lines = write_policy_.dirty_lines(request.info->traffic);
+    DirtyLines& dirty_lines = write_policy_.dirty_lines(request.info->is_upload());
     const bool dirties = !load && dirty_lines.limited() && (absent || (*tags_)[index].dirty == 0);
     if (dirties && dirty_lines.at_limit() && !clean_earliest(request, dirty_lines)) return false;
     if (absent) {
@@ -207,12 +208,21 @@ unsigned Cache::allocate(Request& request, unsigned set, std::uint64_t number) {
 
 /// Returns a way of the set, once that way's line has landed and been written back.
 unsigned Cache::make_room(Request& request, unsigned set) {
-    const unsigned way = tags_->victim(set, request.start);
+    unsigned way = tags_->victim(set, request.start);
     if (way == TagArray::none) return way;
+    if (request.shared && setup_.spares_dirty && tags_->line(set, way).dirty != 0)
+        way = spare(set, way, request.start);
     CacheLine& victim = tags_->line(set, way);
     request.start = later(request.start, victim.ready);
     if (victim.dirty != 0 && !write_back(request, victim)) return TagArray::none;
     return way;
+}
+
+/// Every other time that the policy has chosen a dirty line, it chooses again among the clean ones.
+[[gnu::noinline]] unsigned Cache::spare(unsigned set, unsigned way, Time at) {
+    spared_last_ = !spared_last_;
+    const unsigned clean = spared_last_ ? tags_->clean_victim(set, at) : TagArray::none;
+    return clean != TagArray::none ? clean : way;
 }
 
 void Cache::replace(const Request& request, unsigned set, unsigned way, std::uint64_t number) {
@@ -348,6 +358,7 @@ void Cache::fetch(Request& request, unsigned index, unsigned sectors, bool forwa
         if (request.kind == CacheAccess::Kind::prefetch) own.info.issuer.role = Issuer::Role::prefetch;
         if (request.kind == CacheAccess::Kind::store) own.info.issuer.role = Issuer::Role::store_fill;
         own.info.traffic = info->traffic;
+        own.info.evict_first = info->evict_first;
         payload = &own;
         info = &own.info;
     }

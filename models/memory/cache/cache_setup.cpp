@@ -84,6 +84,10 @@ CacheSetup CacheSetup::l2_slice(const L2Params& params, const DramParams& dram, 
         setup.writes_back.add(static_cast<unsigned>(Traffic::copy));
         setup.copied_dirty_lines = lines_in(params.copy_dirty_percent);
     }
+    setup.spares_dirty = params.spares_dirty;
+    setup.dirty_at_start =
+        params.size != 0_B ? params.dirty_at_start / params.slice_count(dram.channels) : 0_B;
+    setup.memory_size = dram.size / params.slice_count(dram.channels);
     setup.partitioned = params.size != 0_B && params.partitions == 2;
     setup.far_latency = params.far_latency;
     setup.request_cycles = params.request_cycles;

@@ -25,7 +25,9 @@ struct CacheSetup : DataCacheParams {
     /// Every SM sees this cache: it performs atomics, and serves what bypasses the L1.
     bool shared = false;
     unsigned dirty_lines = 0;         ///< The most that there may be, or 0 for no limit.
-    unsigned copied_dirty_lines = 0;  ///< The same, for those that copy engines have written.
+    unsigned copied_dirty_lines = 0;  ///< The same, for those that uploads have written.
+    bool spares_dirty = false;        ///< See Cache::spare().
+    Bytes dirty_at_start;             ///< See Cache::warm_start().
     bool write_through = false;       ///< Stores that pass through go into the line too.
     bool partitioned = false;         ///< See cache_partitions.cpp.
     Cycles far_latency, request_cycles;
@@ -43,7 +45,7 @@ struct CacheSetup : DataCacheParams {
     Bytes large_size;
     unsigned large_ways = 0;
     std::string prefetcher = "none";
-    Bytes memory_size;  ///< No prefetch goes beyond it.
+    Bytes memory_size;  ///< Of the addresses that it is given. No prefetch goes beyond it.
     /// From the addresses that the cache is given to those that its policies and events show.
     std::function<Address(Address)> to_physical = [](Address address) { return address; };
 

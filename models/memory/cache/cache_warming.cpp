@@ -6,7 +6,19 @@
 
 namespace heddle {
 
+/// Puts in what the driver wrote before the program began. That waits for the first access, so that a slice
+/// which has none takes no memory.
+[[gnu::noinline]] void Cache::warm_start() {
+    untouched_ = false;
+    choose_path();
+    const Address line = setup_.line_size.count(), end = setup_.memory_size.count() / line * line;
+    const unsigned whole = (1U << (line / sector_bytes)) - 1;
+    for (Address done = 0; done < std::min<Address>(setup_.dirty_at_start.count(), end); done += line)
+        warm(end - done - line, whole, true);
+}
+
 void Cache::warm(Address address, unsigned sectors, bool written) {
+    if (untouched_) warm_start();
     if (!(written ? caches_writes_ : caches_reads_).has(static_cast<unsigned>(Traffic::global))) return;
     const std::uint64_t number = address >> line_shift_;
     sectors <<= (address & (setup_.line_size.count() - 1)) / sector_bytes;
@@ -25,7 +37,7 @@ void Cache::warm(Address address, unsigned sectors, bool written) {
     }
     const unsigned index = warm_line(set, number, written ? sectors : widen(sectors));
     if (!written || index == TagArray::none) return;
-    DirtyLines& dirty_lines = write_policy_.dirty_lines(Traffic::global);
+    DirtyLines& dirty_lines = write_policy_.dirty_lines(false);
     if (dirty_lines.limited() && (*tags_)[index].dirty == 0) {
         if (dirty_lines.at_limit()) {
             if (CacheLine* const earliest = dirty_lines.earliest(*tags_)) earliest->dirty = 0;

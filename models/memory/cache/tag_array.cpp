@@ -54,6 +54,14 @@ unsigned TagArray::victim_among_settled(unsigned set, Time at) {
     return settled.any() ? ask_policy(set, settled) : soonest;
 }
 
+unsigned TagArray::clean_victim(unsigned set, Time at) {
+    Replacement::Ways clean;
+    for (unsigned way = 0; way < ways_; ++way) {
+        if (line(set, way).dirty == 0 && line(set, way).settled_at() <= at) clean.add(way);
+    }
+    return clean.any() ? ask_policy(set, clean) : none;
+}
+
 unsigned TagArray::ask_policy(unsigned set, Replacement::Ways candidates) {
     const unsigned way = replacement_->victim(set, candidates);
     if (way >= ways_ || !candidates.has(way)) [[unlikely]] {

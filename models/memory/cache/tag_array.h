@@ -73,6 +73,8 @@ public:
     /// The way to fill at `at`: an empty one, or else the policy's choice among those that await nothing. If
     /// each awaits a fill then, the one that gets it first, or `none` if no time is known.
     unsigned victim(unsigned set, Time at);
+    /// The policy's choice among the clean lines of a full set that await nothing, or `none`.
+    unsigned clean_victim(unsigned set, Time at);
     /// `position` is in the set's order of replacement, as in Placement.
     void insert(unsigned set, unsigned way, std::uint64_t number, unsigned position);
 

@@ -54,7 +54,7 @@ public:
     /// What each such sector adds to the store's time in the pipeline.
     Time partial_write_time() const { return partial_write_time_; }
 
-    DirtyLines& dirty_lines(Traffic traffic) { return traffic == Traffic::copy ? copied_ : stored_; }
+    DirtyLines& dirty_lines(bool uploaded) { return uploaded ? copied_ : stored_; }
 
 private:
     Time partial_write_time_;

@@ -98,6 +98,7 @@ Time Crossbar::forward(const Request& request, Time now, AddressMap::Place place
     const AccessInfo& info = *request.info;
     packet.info.issuer = info.issuer;
     packet.info.traffic = info.traffic;
+    packet.info.evict_first = info.evict_first;
     packet.info.atomic_lanes = info.atomic_lanes;
     packet.info.atomic_depth = info.atomic_depth;
     packet.info.real_atomic = info.real_atomic;

@@ -129,6 +129,8 @@ DecodedCode decode(const isa::Kernel& kernel, Address address, const SmParams& p
         op.copy_role = machine.copy_role;
         if (op.copy_role == isa::CopyRole::none) op.passes = machine.passes;
         op.memory = memory_of(machine);
+        op.evict_first = op.memory == DecodedOp::Memory::access &&
+                         kernel.flow->instructions[machine.instruction].ptx->has(ptx::Flag::evict_first);
         op.route = dispatcher.route_before_execution(op);
         routes = std::max(routes, op.route + 1U);
         op.bank_slots = bank_slots_of(code, pc, params);

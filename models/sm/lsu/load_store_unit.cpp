@@ -178,6 +178,7 @@ void LoadStoreUnit::send(const Queued& entry, RequestPort<LoadStoreUnit>& port, 
     info.issuer = {sm_, pending.warp, pending.op->pc, events_.new_request()};
     info.traffic = header.traffic;
     info.bypass_l1 = header.bypass_l1;
+    info.evict_first = pending.op->evict_first;
     info.atomic_lanes = burst.atomic_lanes;
     info.atomic_depth = burst.atomic_depth;
     info.real_atomic = burst.real_atomic;
