@@ -28,9 +28,8 @@ struct Access {
     Address base = 0;
     std::int64_t stride = 0;
     const Address* addresses = nullptr;  ///< One for each lane of the warp; valid during the call only.
-    /// If not 0: within one Block::execute(), accesses with the same value have the same lanes, the same
-    /// distances apart.
-    std::uint32_t shape = 0;
+    /// If not 0: all accesses with the same value have the same lanes, the same distances apart.
+    std::uint64_t shape = 0;
 
     Address address(unsigned lane) const {
         return pattern == Pattern::strided ? base + lane * static_cast<Address>(stride) : addresses[lane];
@@ -38,10 +37,14 @@ struct Access {
 };
 
 /// Is told of each access while a segment runs. An instruction with no active lane is not reported; a
-/// generic one is reported once for each space that its lanes reach, under the same slot.
+/// generic one is reported once for each space that its lanes reach, under the same slot. Loads from shared
+/// memory may come in another order among themselves.
 class AccessObserver {
 public:
     virtual void on_access(const Access& access) = 0;
+    /// A short cut for a load of shared memory that is the one last reported, but for its offset and for
+    /// these. If it returns false, on_access() follows.
+    virtual bool on_same_load(std::uint32_t /*instruction*/, std::uint16_t /*slot*/) { return false; }
 
     /// An asynchronous copy moves its values at once, so only timing knows when an mbarrier may report it.
     /// `phase` names one phase of one of the block's mbarriers. It is to wait for the copies that the warp

@@ -45,7 +45,7 @@ struct Spread {
     std::uint32_t bits = 0;            ///< The low bits of all the distances together, or `far_apart`.
     std::int32_t stride = 0;           ///< From each lane to the next, or `irregular`.
     std::int32_t vector_stride = 0;    ///< The same within each host vector, if every lane is active.
-    std::uint32_t shape = 0;           ///< For Access::shape.
+    std::uint64_t shape = 0;           ///< For Access::shape.
     /// How many sectors the lanes touch, by the first one's place in its sector. 0 until they are counted.
     std::array<std::uint8_t, sector_bytes> sectors{};
     /// In bytes, from the first active lane. Inactive lanes have 0.
@@ -88,7 +88,6 @@ struct alignas(64) Engine {
     AddressSpace::Window* windows = nullptr;
     std::uint32_t shared_bytes = 0;
     std::uint32_t program_shared = 0;  ///< The part of it that the program declared or asked for.
-    std::uint32_t shapes = 0;          ///< Given out so far.
     std::uint32_t thread_bytes = 0;    ///< Of one warp's part of `thread_rows`.
     unsigned warp_size = 0;
     LaneMask last_warp_lanes;
@@ -96,6 +95,8 @@ struct alignas(64) Engine {
     RequestCounts requests;  ///< Of the accesses that had no observer.
     Address last_read =
         0;  ///< In a trial: the generic address of the latest load or atomic outside the thread.
+
+    static inline std::uint64_t shapes = 0;  ///< Given out so far, in all launches.
 
     Grid& grid;
     const Executable& code;
@@ -167,6 +168,26 @@ struct alignas(64) Engine {
         counts[piece].lanes += lanes.count();
     }
 
+    /// Each runs the op of its name, and returns the next to run.
+    const Op* skip(const Op* op) {
+        const LaneMask leaving = predicate(op->sources[0], op->inverted) & lanes;
+        parked[op->immediate] |= leaving;
+        activate(lanes & ~leaving);
+        if (lanes.none()) return op + op->extent;
+        if (op->piece != 0) {
+            counts[op->piece - 1].divergent += leaving.any();
+            start_piece(op->piece);
+        }
+        return op + 1;
+    }
+    const Op* rejoin(const Op* op) {
+        activate(lanes | parked[op->immediate]);
+        parked[op->immediate] = {};
+        if (lanes.none()) return op + op->extent;
+        if (op->piece != 0) start_piece(op->piece);
+        return op + 1;
+    }
+
     const ptx::Instruction& instruction(const Op& op) const { return *flow.instructions[op.instruction].ptx; }
     /// The end of the active lanes' local memory, but for what `alloca` has added in the present call.
     std::uint32_t local_bytes() const {
@@ -192,6 +213,11 @@ struct alignas(64) Engine {
 
 private:
     std::byte*& file(File which) { return files[static_cast<unsigned>(which)]; }
+    void start_piece(std::uint32_t piece) {
+        count(piece);
+        counts[piece].latest = lanes;
+        counts[piece].visit = counts[plans[warp->segment].first_piece].executions;
+    }
     void fill_constants();
     void fill_thread_rows();
 };

@@ -15,31 +15,8 @@ const Op* combine_predicates(const Op* op, Engine& engine) {
     return op + 1;
 }
 
-void start_piece(Engine& engine, std::uint32_t piece) {
-    engine.count(piece);
-    engine.counts[piece].latest = engine.lanes;
-    engine.counts[piece].visit = engine.counts[engine.plans[engine.warp->segment].first_piece].executions;
-}
-
-const Op* skip_lanes(const Op* op, Engine& engine) {
-    const LaneMask leaving = engine.predicate(op->sources[0], op->inverted) & engine.lanes;
-    engine.parked[op->immediate] |= leaving;
-    engine.activate(engine.lanes & ~leaving);
-    if (engine.lanes.none()) return op + op->extent;
-    if (op->piece != 0) {
-        engine.counts[op->piece - 1].divergent += leaving.any();
-        start_piece(engine, op->piece);
-    }
-    return op + 1;
-}
-
-const Op* rejoin_lanes(const Op* op, Engine& engine) {
-    engine.activate(engine.lanes | engine.parked[op->immediate]);
-    engine.parked[op->immediate] = {};
-    if (engine.lanes.none()) return op + op->extent;
-    if (op->piece != 0) start_piece(engine, op->piece);
-    return op + 1;
-}
+const Op* skip_lanes(const Op* op, Engine& engine) { return engine.skip(op); }
+const Op* rejoin_lanes(const Op* op, Engine& engine) { return engine.rejoin(op); }
 
 const Op* set_host_rounding(const Op* op, Engine& /*engine*/) {
     switch (static_cast<ptx::Rounding>(op->immediate)) {
@@ -91,7 +68,7 @@ Common common_access(const Op& op, Common shared, Common global) {
     return op.space == ptx::Space::shared ? shared : op.space == ptx::Space::global ? global : Common::none;
 }
 
-Common common_form_of(const Op& op) {
+Common common_form_of(const Op& op, const ptx::Instruction& in) {
     switch (op.code) {
         case Code::copy: return Common::copy;
         case Code::add: return Common::add;
@@ -115,7 +92,15 @@ Common common_form_of(const Op& op) {
         case Code::less_s32: return Common::less_s32;
         case Code::less_u32: return Common::less_u32;
         case Code::logic: return Common::logic;
-        case Code::load: return common_access(op, Common::load_shared_word, Common::load_global_word);
+        case Code::skip: return Common::skip;
+        case Code::rejoin: return Common::rejoin;
+        case Code::load:
+            if (op.count > 1) return Common::load_shared_words;
+            return common_access(op, Common::load_shared_word, Common::load_global_word);
+        case Code::atomic:
+            if (in.mode != ptx::Mode::add || !ptx::is_integer(in.type) || op.slot == Op::no_slot)
+                return Common::none;
+            return common_access(op, Common::add_to_shared_word, Common::none);
         case Code::store: return common_access(op, Common::store_shared_word, Common::store_global_word);
         default: return Common::none;
     }
@@ -123,8 +108,8 @@ Common common_form_of(const Op& op) {
 
 }  // namespace
 
-std::array<Common, 2> common_forms_of(const Op& op) {
-    const Common form = common_form_of(op);
+std::array<Common, 2> common_forms_of(const Op& op, const ptx::Instruction& in) {
+    const Common form = common_form_of(op, in);
     const File file = op.results[0].file();
     const bool merges_rows = op.merges && file != File::flags && file != File::predicates;
     return {form, merges_rows ? Common::none : form};

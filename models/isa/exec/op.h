@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "heddle/models/isa/ptx/types.h"
+#include "heddle/models/isa/ptx/instruction.h"
 
 // The threaded code that a kernel is decoded to. A value is a row, 32 bits for each lane of the warp, or a
 // predicate, one bit for each. A 64-bit register is two rows. In a narrower one the upper bits are undefined.
@@ -106,7 +106,9 @@ enum class Common : std::uint8_t {
     none,
     copy, add, subtract, multiply, multiply_add, and_, or_, xor_, shift_left, shift_right_s32, shift_right_u32,
     multiply_add_wide_s32, multiply_add_wide_u32, add64, add_f32, subtract_f32, multiply_f32, fma_f32,
-    equal, less_s32, less_u32, logic, load_shared_word, load_global_word, store_shared_word, store_global_word,
+    equal, less_s32, less_u32, logic, skip, rejoin,
+    load_shared_word, load_global_word, store_shared_word, store_global_word, add_to_shared_word,
+    load_shared_words,  ///< `count` loads in a row, which have one Target and do not merge.
 };
 // clang-format on
 
@@ -167,7 +169,7 @@ struct HostVectors;
 Handler handler_of(const Op& op, const HostVectors& vectors);
 
 /// The same for Op::common.
-std::array<Common, 2> common_forms_of(const Op& op);
+std::array<Common, 2> common_forms_of(const Op& op, const ptx::Instruction& in);
 
 /// The plain Runner.
 inline void run_each(const Op* op, const Op* end, Engine& engine) {

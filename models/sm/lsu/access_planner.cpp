@@ -29,14 +29,10 @@ bool same_offsets(const Address* a, const Address* b, unsigned count) {
 }
 
 /// What a shared access's cost depends on, beside its lanes and their distances.
-std::uint64_t traits_of(const isa::Access& access) {
+inline std::uint64_t traits_of(const isa::Access& access) {
     const Address misalignment =
         access.size < word_bytes ? access.address(access.lanes.lowest()) % word_bytes : 0;
     return access.size << 8 | misalignment << 4 | static_cast<unsigned>(access.kind) << 1;
-}
-
-std::uint64_t recent_key(const isa::Access& access) {
-    return std::uint64_t{access.shape} << 32 | traits_of(access);
 }
 
 void charge_passes(const BankPasses& cost, AccessPlan& plan, InstructionProfile& profile) {
@@ -103,14 +99,24 @@ void AccessPlanner::on_access(const isa::Access& access) {
     InstructionProfile& profile = warp.block->profile[access.instruction];
     AccessPlan& plan = warp.record.plan_to_fill(access.slot);
     const bool is_first = profile.requests++ == 0;
-    // Unrolled loops make one shared access after another with the same shape.
+    // Warp after warp makes shared accesses of the same shape.
     const RecentShape& recent = recent_[access.shape % recent_.size()];
-    if (access.space != Space::shared || is_first || is_atomic(access) || recent.segment != segments_ ||
-        recent.key != recent_key(access)) {
+    if (access.space != Space::shared || is_first || recent.shape != access.shape ||
+        recent.traits != traits_of(access))
         return plan_anew(access, plan, profile);
-    }
     ++warp.block->run->stats.shared_requests;
-    charge_passes(recent.cost, plan, profile);
+    last_cost_ = recent.cost;
+    charge_passes(last_cost_, plan, profile);
+}
+
+bool AccessPlanner::on_same_load(std::uint32_t instruction, std::uint16_t slot) {
+    Warp& warp = *warp_;
+    InstructionProfile& profile = warp.block->profile[instruction];
+    if (profile.requests == 0) return false;  // Its sample needs the addresses.
+    ++profile.requests;
+    ++warp.block->run->stats.shared_requests;
+    charge_passes(last_cost_, warp.record.plan_to_fill(slot), profile);
+    return true;
 }
 
 bool AccessPlanner::copies_under_way(Address phase, Cycles now) const {
@@ -166,9 +172,10 @@ bool AccessPlanner::copies_under_way(Address phase, Cycles now) const {
 void AccessPlanner::plan_shared(const isa::Access& access, AccessPlan& plan, InstructionProfile& profile) {
     count_request(warp_->block->run->stats, access, 0);
     if (is_atomic(access)) return plan_shared_atomic(access, plan, profile);
-    const BankPasses cost = look_up_shape(access);
-    if (access.shape != 0) recent_[access.shape % recent_.size()] = {segments_, recent_key(access), cost};
-    charge_passes(cost, plan, profile);
+    last_cost_ = look_up_shape(access);
+    if (access.shape != 0)
+        recent_[access.shape % recent_.size()] = {access.shape, traits_of(access), last_cost_};
+    charge_passes(last_cost_, plan, profile);
 }
 
 void AccessPlanner::plan_shared_atomic(const isa::Access& access, AccessPlan& plan,

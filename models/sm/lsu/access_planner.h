@@ -33,11 +33,11 @@ public:
         warp_ = &warp;
         home_warp_ = warp.slot;
         warp.record.begin();
-        ++segments_;
     }
     /// In a regrouped warp: the slot of the warp whose local memory the next accesses reach.
     void set_home_warp(unsigned slot) { home_warp_ = slot; }
     void on_access(const isa::Access& access) override;
+    bool on_same_load(std::uint32_t instruction, std::uint16_t slot) override;
     void tie_copies(Address phase, unsigned more) override { warp_->copies.tie(phase, more); }
     bool copies_under_way(Address phase, Cycles now) const override;
 
@@ -53,9 +53,9 @@ private:
         std::array<Address, max_warp_size> addresses;  // If the access is scattered.
     };
 
-    /// The same within one segment, where the executor has numbered the shapes.
+    /// The same, by the number that the executor has given the shape.
     struct alignas(32) RecentShape {
-        std::uint64_t segment = 0, key = 0;
+        std::uint64_t shape = 0, traits = 0;
         BankPasses cost;
     };
 
@@ -72,8 +72,8 @@ private:
 
     Warp* warp_ = nullptr;
     unsigned home_warp_ = 0;
-    std::uint64_t segments_ = 0;
-    std::array<RecentShape, 4> recent_;
+    BankPasses last_cost_;  // Of the latest access to shared memory that was not atomic.
+    std::array<RecentShape, 8> recent_;
     const unsigned warp_size_, first_warp_;
     const bool cache_global_loads_;
     const unsigned lane_bytes_;

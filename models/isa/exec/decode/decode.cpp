@@ -121,6 +121,7 @@ public:
         for (std::uint32_t i = 0; i < routine_.segment_count; ++i) draft_segment(routine_.first_segment + i);
 
         simplify(draft_, code_);
+        group_shared_loads(draft_);
         find_polls();
         RoutinePlan& plan = code_.routines.emplace_back();
         plan.allocates = std::ranges::any_of(body.instructions, moves_stack);
@@ -293,11 +294,12 @@ private:
             if (op.code > Code::load && op.code < Code::set_rounding) plan.quiet = false;
             if (op.code == Code::whole_warp) plan.converges = true;
             op.run = handler_of(op, vectors);
-            op.common = common_forms_of(op);
             ops.push_back(op);
         }
         plan.end_op = ops.size();
         share_spreads(std::span(ops).subspan(plan.first_op), spreads_taken_);
+        for (Op& op : std::span(ops).subspan(plan.first_op))
+            op.common = common_forms_of(op, *flow_.instructions[op.instruction].ptx);
         for (std::uint32_t i = plan.end_op, next_rejoin = i; i-- > plan.first_op;) {
             if (ops[i].code == Code::skip || ops[i].code == Code::rejoin) ops[i].extent = next_rejoin - i;
             if (ops[i].code == Code::rejoin) next_rejoin = i;

@@ -27,6 +27,9 @@ constexpr std::uint32_t number_of(Ref ref) { return ref.offset() / 8; }
 /// to an access, and removes the ops that nothing then needs.
 void simplify(Draft& draft, const Executable& code);
 
+/// Moves up each load of a shared word to the last that has the same address register, where that is safe.
+void group_shared_loads(Draft& draft);
+
 /// By value: whether it may steer a branch, even by way of memory or a caller.
 std::vector<bool> steering_values(const Draft& draft);
 
@@ -35,7 +38,8 @@ std::vector<bool> steering_values(const Draft& draft);
 void place_values(Draft& draft, const Flow& flow, const Routine& routine, Executable& code,
                   RoutinePlan& plan);
 
-/// Gives each access among a segment's placed ops its Spread. `taken` counts those given out so far.
+/// Gives each access among a segment's placed ops its Spread, and finds the loads that can be run as
+/// one. `taken` counts those given out so far.
 void share_spreads(std::span<Op> ops, unsigned& taken);
 
 }  // namespace heddle::isa::exec

@@ -130,6 +130,9 @@ void remove_unused(Draft& draft) {
     std::vector<bool> kept(draft.ops.size());
     for (std::size_t i = draft.ops.size(); i-- > 0;) {
         kept[i] = is_needed(draft.ops[i]);
+        if (Ref& old = draft.ops[i].results[0];
+            draft.ops[i].code == Code::atomic && is_value(old) && uses[number_of(old)] == 0)
+            old = sink;
         for (const Ref source : draft.ops[i].sources) {
             if (!kept[i] && is_value(source)) --uses[number_of(source)];
         }

@@ -1,6 +1,6 @@
 // A short cut: of the accesses of a segment that have the same index and the same lanes, only the first looks
 // at the lanes' addresses. Of those that also have the same base, only the first checks its bounds, and it
-// does so for them all.
+// does so for them all. Loads from one tile of shared memory are also brought together, to run in one loop.
 #include <algorithm>
 #include <vector>
 
@@ -34,7 +34,50 @@ bool changes_address(const Op& op, const Op& access) {
     });
 }
 
+bool loads_shared_word(const Op& op) {
+    return op.code == Code::load && op.space == ptx::Space::shared && op.extent == 4;
+}
+
+bool may_pass(const Op& load, const Op& earlier) {
+    if (has_effect(earlier.code) && !loads_shared_word(earlier)) return false;
+    const auto is_result = [&](Ref ref) { return ref == load.results[0]; };
+    return !changes_address(earlier, load) && std::ranges::none_of(earlier.sources, is_result) &&
+           std::ranges::none_of(earlier.results, is_result);
+}
+
+/// Each load of a run needs a row until its value is used, so a longer one would crowd the host's cache.
+constexpr unsigned longest_run = 32;
+
+void count_runs(std::span<Op> ops) {
+    Op* first = nullptr;
+    for (Op& op : ops) {
+        if (!loads_shared_word(op) || op.merges || op.results[0].file() != File::scratch) {
+            first = nullptr;
+            continue;
+        }
+        if (first == nullptr || op.binds || op.spread != first->spread || first->count == longest_run)
+            first = &op;
+        ++first->count;
+    }
+}
+
 }  // namespace
+
+void group_shared_loads(Draft& draft) {
+    constexpr std::ptrdiff_t furthest = 3 * longest_run;
+    for (const Draft::Span span : draft.spans) {
+        const auto begin = draft.ops.begin() + span.first, end = draft.ops.begin() + span.end;
+        for (auto load = begin; load != end; ++load) {
+            if (!loads_shared_word(*load)) continue;
+            for (auto place = load; place != begin && load - place < furthest && may_pass(*load, place[-1]);
+                 --place) {
+                if (!loads_shared_word(place[-1]) || !same_distances(place[-1], *load)) continue;
+                std::rotate(place, load, load + 1);
+                break;
+            }
+        }
+    }
+}
 
 void share_spreads(std::span<Op> ops, unsigned& taken) {
     std::vector<Op*> binders;  // The latest for each Spread that is still true.
@@ -59,6 +102,7 @@ void share_spreads(std::span<Op> ops, unsigned& taken) {
         }
         std::erase_if(binders, [&](const Op* earlier) { return changes_address(op, *earlier); });
     }
+    count_runs(ops);
 }
 
 }  // namespace heddle::isa::exec

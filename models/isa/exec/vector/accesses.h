@@ -155,7 +155,7 @@ bool update_quickly(const ptx::Instruction& in, ptx::Space space, Update update)
     using Word = std::uint32_t;
     const Word sign = ptx::is_signed(in.type) ? sign_bit : 0;
     if (in.mode == ptx::Mode::add && ptx::is_integer(in.type)) {
-        update([](Word a, Word b) { return a + b; });
+        update(std::plus());
     } else if (in.mode == ptx::Mode::add && in.type == ptx::Type::f32) {
         update([&in, space](Word a, Word b) -> Word {
             const auto x = std::bit_cast<float>(a), y = std::bit_cast<float>(b), sum = x + y;

@@ -66,6 +66,59 @@ void load_word_in_line(const Op& op, Engine& engine) {
     }
 }
 
+/// Returns the next op to run, which is the second of the run if their lanes do not read whole vectors.
+inline const Op* load_shared_words(const Op* op, Engine& engine) {
+    load_word_in_line<ptx::Space::shared>(*op, engine);
+    const Spread& spread = engine.spreads[op->spread];
+    const std::byte* const origin = spread.target.origin;
+    if (origin == nullptr || (spread.vector_stride != 4 && spread.vector_stride != 0)) return op + 1;
+
+    const std::span<const Op> others(op + 1, op + op->count);
+    if (engine.observer == nullptr) {
+        engine.requests.shared += others.size();
+    } else {
+        for (const Op& load : others) {
+            if (engine.observer->on_same_load(load.instruction, load.slot)) continue;
+            tell_observer(load, engine, Access::Kind::load, Access::Space::shared, spread,
+                          spread.target.reported + load.immediate);
+        }
+    }
+    const std::byte* origins[group_vectors];
+    over_group([&](unsigned i) { origins[i] = origin + spread.distances[i * width]; });
+    std::byte* const scratch = engine.at(sink);
+    const auto fill_rows = [&](auto value_at) {
+        for (const Op& load : others) {
+            auto* const row = reinterpret_cast<Words*>(scratch + load.results[0].offset());
+            const std::ptrdiff_t offset = load.immediate;
+            over_group([&](unsigned i) { row[i] = value_at(origins[i] + offset); });
+        }
+    };
+    if (spread.vector_stride == 4) {
+        fill_rows([](const std::byte* place) { return read<Words>(place); });
+    } else {
+        fill_rows([](const std::byte* place) { return splat(read<std::uint32_t>(place)); });
+    }
+    return op + op->count;
+}
+
+inline void add_to_shared_word(const Op& op, Engine& engine) {
+    Spread& spread = engine.spreads[op.spread];
+    std::byte* const origin = locate_word<ptx::Space::shared>(op, engine, kind_of(op), spread);
+    if (origin == nullptr) {
+        op.run(&op, engine);
+        return;
+    }
+    const std::uint32_t* operands = engine.row(op.sources[2]);
+    if (op.results[0] != sink) {
+        return update_in_turn(engine.lanes, origin, spread.distances.data(), operands,
+                              engine.row(op.results[0]), std::plus());
+    }
+    over_lanes(engine.lanes, [&](std::size_t lane) {
+        std::byte* const place = origin + spread.distances[lane];
+        write(place, 0, read<std::uint32_t>(place) + operands[lane]);
+    });
+}
+
 template <ptx::Space Space>
 void store_word_in_line(const Op& op, Engine& engine) {
     Spread& spread = engine.spreads[op.spread];
@@ -87,7 +140,14 @@ void store_word_in_line(const Op& op, Engine& engine) {
 [[gnu::flatten]] inline void run_ops(const Op* op, const Op* end, Engine& engine) {
     // clang-format off
     static const void* const labels[] = {
-        &&none, &&copy, &&add, &&subtract, &&multiply, &&multiply_add, &&and_, &&or_, &&xor_, &&shift_left, &&shift_right_s32, &&shift_right_u32, &&multiply_add_wide_s32, &&multiply_add_wide_u32, &&add64, &&add_f32, &&subtract_f32, &&multiply_f32, &&fma_f32, &&equal, &&less_s32, &&less_u32, &&logic, &&load_shared_word, &&load_global_word, &&store_shared_word, &&store_global_word};
+        &&none,
+        &&copy, &&add, &&subtract, &&multiply, &&multiply_add, &&and_, &&or_, &&xor_,
+        &&shift_left, &&shift_right_s32, &&shift_right_u32, &&multiply_add_wide_s32, &&multiply_add_wide_u32, &&add64,
+        &&add_f32, &&subtract_f32, &&multiply_f32, &&fma_f32,
+        &&equal, &&less_s32, &&less_u32, &&logic, &&skip, &&rejoin,
+        &&load_shared_word, &&load_global_word, &&store_shared_word, &&store_global_word, &&add_to_shared_word,
+        &&load_shared_words};
+    static_assert(std::size(labels) == static_cast<std::size_t>(Common::load_shared_words) + 1);
     std::size_t partial = engine.partial;
     const auto label = [&, done = &&done] {
         return op == end ? done : labels[static_cast<std::size_t>(op->common[partial])];
@@ -119,10 +179,11 @@ load_shared_word: load_word_in_line<ptx::Space::shared>(*op++, engine); goto *la
 load_global_word: load_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
 store_shared_word: store_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
 store_global_word: store_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
-none:
-    op = op->run(op, engine);
-    partial = engine.partial;
-    goto *label();
+add_to_shared_word: add_to_shared_word(*op++, engine); goto *label();
+load_shared_words: op = load_shared_words(op, engine); goto *label();
+skip: op = engine.skip(op); partial = engine.partial; goto *label();
+rejoin: op = engine.rejoin(op); partial = engine.partial; goto *label();
+none: op = op->run(op, engine); partial = engine.partial; goto *label();
 done:;
     // clang-format on
 }

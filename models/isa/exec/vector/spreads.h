@@ -61,7 +61,7 @@ inline std::int32_t vector_stride_of(const Engine& engine, const Spread& spread)
     constexpr std::uint32_t widest_access = 16;
     spread.lanes = engine.lanes;
     spread.shift = op.index_shift;
-    spread.shape = ++engine.shapes;
+    spread.shape = ++Engine::shapes;
     if (engine.lanes.count() == 1) {
         spread.least = spread.most = spread.stride = 0;
         spread.bits = 0;

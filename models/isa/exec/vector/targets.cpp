@@ -13,7 +13,9 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <numbers>
+#include <span>
 #include <utility>
 
 #include "heddle/models/base/physical_map.h"
