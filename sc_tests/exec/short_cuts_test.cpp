@@ -138,6 +138,33 @@ TEST_F(ShortCuts, TwoOffsetsFromOneRegisterMayLeadToTwoAllocations) {
     EXPECT_EQ(read(second), Words(32, 2));
 }
 
+/// Thread t's words of a tile in shared memory, whose word i holds i * i, start at `%r0`.
+TEST_F(ShortCuts, LoadsFromATileThatRunTogetherReadWhatEachWouldInItsPlace) {
+    const std::string fill =
+        ".shared .u32 tile[256]; mov.u32 %r1, tile; mad.lo.u32 %r2, %t, 4, %r1; "
+        "mul.lo.u32 %r3, %t, %t; st.shared.u32 [%r2], %r3; bar.sync 0;";
+    // The second load's register is read before it, and the last two follow a store and a new address.
+    const std::string loads = R"(mad.lo.u32 %r0, %r0, 4, %r1; mov.u32 %r5, %t;
+        ld.shared.u32 %r4, [%r0]; mad.lo.u32 %r9, %r4, 3, %r5; ld.shared.u32 %r8, [tile+8];
+        ld.shared.u32 %r5, [%r0+4]; mad.lo.u32 %r9, %r5, 5, %r9; ld.shared.u32 %r6, [tile+12];
+        ld.shared.u32 %r7, [%r0+68]; mad.lo.u32 %r9, %r7, %r8, %r9; ld.shared.u32 %r10, [%r0+8];
+        mad.lo.u32 %r9, %r10, %r6, %r9; st.shared.u32 [tile+1020], 11; ld.shared.u32 %r11, [tile+1020];
+        add.u32 %r0, %r0, 12; ld.shared.u32 %r12, [%r0]; mad.lo.u32 %r9, %r11, %r12, %r9; st.global.u32 [%own], %r9;)";
+    for (const unsigned warp_size : {32, 64}) {
+        target.warp_size = warp_size;
+        // In order, the same for each half of a warp, the same for all, and scattered.
+        for (const unsigned bits : {0x7f, 0x70, 0, 0x55}) {
+            EXPECT_EQ(words(fill + fmt::format("and.b32 %r0, %t, {};", bits) + loads, 256),
+                      table(256, [&](unsigned t) {
+                          const auto word = [&](unsigned n) { return ((t & bits) + n) * ((t & bits) + n); };
+                          return 3 * word(0) + t + 5 * word(1) + 4 * word(17) + 9 * word(2) + 11 * word(3);
+                      }));
+            FunctionalRunner(prepare("k", {1}, {256}, {buffer(Words(256))}), 1).run_to_end();
+            EXPECT_EQ(grid->requests().shared, 10 * 256 / warp_size);
+        }
+    }
+}
+
 TEST_F(ShortCuts, AnAccessAfterAFreeIsCheckedAgain) {
     const std::string report = failure(
         "call (%rd0), malloc, (16); st.global.u32 [%rd0], 1; call free, (%rd0);\nst.global.u32 [%rd0+4], 2;",

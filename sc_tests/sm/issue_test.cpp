@@ -204,6 +204,24 @@ HEDDLE_TEST(SharedMemory, EachConflictAddsToTheLatency) {
     }
 }
 
+// The executor brings each tile's loads together, and describes only the first of them in full.
+HEDDLE_TEST(SharedMemory, LoadsThatShareAnAddressRegisterEachPayForTheirOwnConflicts) {
+    OneSm gpu("gtx480");
+    // From %r5 the two halves of a warp meet in every bank that they use. From %r6 no lanes meet.
+    std::string body =
+        "mov.u32 %r4, tile; and.b32 %r7, %t, 31; mad.lo.u32 %r6, %r7, 4, %r4;"
+        "and.b32 %r7, %t, 16; mad.lo.u32 %r5, %r7, 4, %r6; .reg .b32 %v<6>;";
+    for (const char* load :
+         {"%v0, [%r5]", "%v1, [%r6]", "%v2, [%r5+20]", "%v3, [%r6+20]", "%v4, [%r5+40]", "%v5, [%r6+40]"})
+        body += std::string("ld.shared.u32 ") + load + ";";
+    for (const char* value : {"%v0", "%v1", "%v2", "%v3", "%v4", "%v5"})
+        body += std::string("add.u32 %r0, %r0, ") + value + ";";
+    const KernelResult result = gpu.run_body(body, 8 * 32);
+    EXPECT_EQ(result.stats.shared_requests, 8U * 6);
+    EXPECT_EQ(result.stats.shared_bank_conflicts, 8U * 3);
+    EXPECT_EQ(result.counters["shared.passes"], 8U * (3 * 2 + 3));
+}
+
 HEDDLE_TEST(SharedMemory, ConflictsDivideItsThroughput) {
     OneSm gpu("gtx480");
     const std::string store = "st.volatile.shared.u32 [%r5], %t;\n";

@@ -96,6 +96,7 @@ Common common_form_of(const Op& op, const ptx::Instruction& in) {
         case Code::rejoin: return Common::rejoin;
         case Code::load:
             if (op.count > 1) return Common::load_shared_words;
+            if (op.extent == 16 && op.space == ptx::Space::shared) return Common::load_shared_vector;
             return common_access(op, Common::load_shared_word, Common::load_global_word);
         case Code::atomic:
             if (in.mode != ptx::Mode::add || !ptx::is_integer(in.type) || op.slot == Op::no_slot)

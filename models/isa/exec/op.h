@@ -108,6 +108,7 @@ enum class Common : std::uint8_t {
     multiply_add_wide_s32, multiply_add_wide_u32, add64, add_f32, subtract_f32, multiply_f32, fma_f32,
     equal, less_s32, less_u32, logic, skip, rejoin,
     load_shared_word, load_global_word, store_shared_word, store_global_word, add_to_shared_word,
+    load_shared_vector,
     load_shared_words,  ///< `count` loads in a row, which have one Target and do not merge.
 };
 // clang-format on

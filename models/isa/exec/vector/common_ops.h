@@ -1,7 +1,7 @@
 // Included once for each host instruction set, inside its namespace; see handlers.h.
-// A short cut: the commonest ops run in one loop, without the call of a handler. On workloads/bench it makes
-// --functional 12% faster, and 35% where arithmetic leads. Warps of 64 lanes call every handler, and the
-// conformance tests hold both ways to the same results.
+// A short cut: the commonest ops run in one function, without the call of a handler. On workloads/bench it
+// makes --functional about a quarter faster. Warps of 64 lanes call every handler, and the conformance tests
+// hold both ways to the same results.
 
 inline Floats plain_sum(Floats a, Floats b) { return a + b; }
 inline Floats plain_difference(Floats a, Floats b) { return a - b; }
@@ -24,22 +24,22 @@ void compute_floats_in_line(const Op& op, const Engine& engine) {
     }
 }
 
-/// What locate() does, for a word in shared or global memory. It gives null in place of locate_alone().
-template <ptx::Space Space>
-std::byte* locate_word(const Op& op, Engine& engine, Access::Kind kind, Spread& spread) {
+/// What locate() does, for shared or global memory. It gives null in place of locate_alone().
+template <ptx::Space Space, unsigned Size = 4>
+std::byte* locate_in_line(const Op& op, Engine& engine, Access::Kind kind, Spread& spread) {
     constexpr bool shared = Space == ptx::Space::shared;
     constexpr Access::Space space = shared ? Access::Space::shared : Access::Space::global;
     if (op.binds) {
         if (op.surveys) survey<Space>(op, engine, spread);
         const Offsets offsets{op.least_offset, op.most_offset};
-        spread.target = shared ? shared_target(engine, spread, spread.index, offsets, 4)
-                               : global_target(op, engine, spread, offsets, 4, space);
+        spread.target = shared ? shared_target(engine, spread, spread.index, offsets, Size)
+                               : global_target(op, engine, spread, offsets, Size, space);
     }
     if (spread.target.origin == nullptr) [[unlikely]] {
         return nullptr;
     }
     std::byte* const origin = spread.target.origin + op.immediate;
-    if (!shared) prefetch_ahead(spread, origin, 4);
+    if (!shared) prefetch_ahead(spread, origin, Size);
     report(op, engine, kind, space, spread, spread.target.reported + op.immediate);
     return origin;
 }
@@ -47,7 +47,7 @@ std::byte* locate_word(const Op& op, Engine& engine, Access::Kind kind, Spread& 
 template <ptx::Space Space>
 void load_word_in_line(const Op& op, Engine& engine) {
     Spread& spread = engine.spreads[op.spread];
-    std::byte* const origin = locate_word<Space>(op, engine, Access::Kind::load, spread);
+    std::byte* const origin = locate_in_line<Space>(op, engine, Access::Kind::load, spread);
     Words* row = vectors(engine, op.results[0]);
     const auto origin_of = [&](unsigned i) { return i == 0 ? origin : origin + spread.distances[i * width]; };
     if (origin == nullptr) {
@@ -101,9 +101,26 @@ inline const Op* load_shared_words(const Op* op, Engine& engine) {
     return op + op->count;
 }
 
+/// Four words for each lane, which are often the same for all.
+inline void load_shared_vector(const Op& op, Engine& engine) {
+    Spread& spread = engine.spreads[op.spread];
+    std::byte* const origin = locate_in_line<ptx::Space::shared, 16>(op, engine, Access::Kind::load, spread);
+    if (origin == nullptr || spread.stride != 0) {
+        load_from<std::uint32_t, 4>(&op, engine,
+                                    origin != nullptr ? Reach{origin, &spread} : locate_alone(op, engine));
+        return;
+    }
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < 4; ++n) {
+        Words* row = vectors(engine, op.results[n]);
+        const Words value = splat(read<std::uint32_t>(origin, n));
+        over_group([&](unsigned i) { row[i] = value; });
+    }
+}
+
 inline void add_to_shared_word(const Op& op, Engine& engine) {
     Spread& spread = engine.spreads[op.spread];
-    std::byte* const origin = locate_word<ptx::Space::shared>(op, engine, kind_of(op), spread);
+    std::byte* const origin = locate_in_line<ptx::Space::shared>(op, engine, kind_of(op), spread);
     if (origin == nullptr) {
         op.run(&op, engine);
         return;
@@ -122,7 +139,7 @@ inline void add_to_shared_word(const Op& op, Engine& engine) {
 template <ptx::Space Space>
 void store_word_in_line(const Op& op, Engine& engine) {
     Spread& spread = engine.spreads[op.spread];
-    std::byte* const origin = locate_word<Space>(op, engine, Access::Kind::store, spread);
+    std::byte* const origin = locate_in_line<Space>(op, engine, Access::Kind::store, spread);
     const Words* row = vectors(engine, op.sources[2]);
     if (origin == nullptr) {
         store_to<std::uint32_t, 1>(&op, engine, locate_alone(op, engine));
@@ -146,12 +163,11 @@ void store_word_in_line(const Op& op, Engine& engine) {
         &&add_f32, &&subtract_f32, &&multiply_f32, &&fma_f32,
         &&equal, &&less_s32, &&less_u32, &&logic, &&skip, &&rejoin,
         &&load_shared_word, &&load_global_word, &&store_shared_word, &&store_global_word, &&add_to_shared_word,
-        &&load_shared_words};
+        &&load_shared_vector, &&load_shared_words};
     static_assert(std::size(labels) == static_cast<std::size_t>(Common::load_shared_words) + 1);
     std::size_t partial = engine.partial;
-    const auto label = [&, done = &&done] {
-        return op == end ? done : labels[static_cast<std::size_t>(op->common[partial])];
-    };
+    const void* const last = &&done;
+    const auto label = [&] { return op == end ? last : labels[static_cast<std::size_t>(op->common[partial])]; };
     goto *label();
 copy: compute_in_line<same>(*op++, engine); goto *label();
 add: compute_in_line<add>(*op++, engine); goto *label();
@@ -180,6 +196,7 @@ load_global_word: load_word_in_line<ptx::Space::global>(*op++, engine); goto *la
 store_shared_word: store_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
 store_global_word: store_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
 add_to_shared_word: add_to_shared_word(*op++, engine); goto *label();
+load_shared_vector: load_shared_vector(*op++, engine); goto *label();
 load_shared_words: op = load_shared_words(op, engine); goto *label();
 skip: op = engine.skip(op); partial = engine.partial; goto *label();
 rejoin: op = engine.rejoin(op); partial = engine.partial; goto *label();

@@ -85,12 +85,15 @@ inline void write_lanes(LaneMask lanes, unsigned index, std::byte* row, Words a)
     hn::BlendedStore(to_highway(a), mask_of(lanes, index), Whole<Words>(), words);
 }
 
-/// PTX shifts by any count.
+/// PTX shifts by any count, and so do AVX2 and AVX-512.
+inline Words cleared_by_large(Words count, Words shifted) {
+    return HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 ? shifted : pick(count < 32, shifted, Words{});
+}
 inline Words shift_left(Words a, Words n) {
-    return pick(n < 32, from_highway<Words>(to_highway(a) << to_highway(n)), Words{});
+    return cleared_by_large(n, from_highway<Words>(to_highway(a) << to_highway(n)));
 }
 inline Words shift_right(Words a, Words n) {
-    return pick(n < 32, from_highway<Words>(to_highway(a) >> to_highway(n)), Words{});
+    return cleared_by_large(n, from_highway<Words>(to_highway(a) >> to_highway(n)));
 }
 
 /// 64-bit values, by halves.
