@@ -9,6 +9,7 @@
 #include "heddle/models/control/block_scheduler.h"
 #include "heddle/models/control/command_processor.h"
 #include "heddle/models/isa/functional_runner.h"
+#include "heddle/models/sm/core/decode.h"
 #include "heddle/models/sm/kernel_run.h"
 #include "heddle/models/sm/request_counter.h"
 #include "heddle/platforms/host/driver/driver_state.h"
@@ -231,6 +232,9 @@ private:
             run.occupancy = occupancy_for(sm, *record_.kernel, record_.block, record_.dynamic_shared,
                                           prefer_l1_, carveout_);
             active_->runner.emplace(active_->grid, run.occupancy.blocks_per_sm * sm.count);
+        } else if (const auto& decoded = driver_.gpus[record_.gpu].decoded[record_.kernel]) {
+            run.decoded = decoded;
+            run.regions.resize(decoded->regions.size());
         }
         driver_.gpus[record_.gpu].queued.erase(record_.number);
         driver_.gpus[record_.gpu].running.push_back(this);
@@ -269,6 +273,7 @@ private:
     void end(bool finished) {
         KernelRun& run = active_->run;
         if (!record_.timed) run.end = kernel_time();
+        if (run.decoded != nullptr) driver_.gpus[record_.gpu].decoded[record_.kernel] = run.decoded;
         record_.start = run.start;
         record_.end = std::max(run.start, run.end);
         record_.finished = finished;
