@@ -4,7 +4,10 @@
 
 #include <array>
 #include <limits>
+#include <map>
 #include <random>
+#include <string>
+#include <vector>
 
 #include "heddle/platforms/outputs/counters/counter_set.h"
 #include "heddle/platforms/outputs/progress_line.h"
@@ -70,6 +73,34 @@ TEST(CounterSet, PacksRisesExactlyAndLeavesOutOtherGpus) {
     const std::string packed = counters.pack_rises(counters.rises(before, 0));
     EXPECT_EQ(counters.unpack_rises(packed), rises);
     EXPECT_LT(packed.size(), 450U + 50);  // A byte for each that moved.
+}
+
+TEST(CounterSet, GuessingTheNextTotalGivesWhatLookingEachUpWould) {
+    constexpr std::array kinds{"sm", "l1", "l2"}, names{"hits", "misses", "bytes", "stalls"};
+    const Counter value = 0;
+    std::vector<CounterInfo> list;
+    std::map<std::string, std::vector<unsigned>> members;
+    std::vector<std::string> order;
+    // Most modules declare their counters in one order. Some leave one out, or start at another.
+    std::mt19937 random(1);
+    for (unsigned module = 0; module < 200; ++module) {
+        const char* const kind = kinds[random() % kinds.size()];
+        const unsigned first = random() % 4 == 0 ? random() % names.size() : 0;
+        for (unsigned i = 0; i < names.size(); ++i) {
+            if (random() % 6 == 0) continue;
+            const char* const name = names[(first + i) % names.size()];
+            const std::string total = std::string(kind) + '.' + name;
+            if (!members.contains(total)) order.push_back(total);
+            members[total].push_back(list.size());
+            list.push_back({kind, name, "", "", "top.gpu0.part", &value});
+        }
+    }
+    const CounterSet counters(list, "top");
+    ASSERT_EQ(counters.totals().size(), order.size());
+    for (std::size_t i = 0; i < order.size(); ++i) {
+        EXPECT_EQ(counters.totals()[i].name, order[i]);
+        EXPECT_EQ(counters.totals()[i].members, members[order[i]]);
+    }
 }
 
 TEST(ProgressLine, EstimatesTheTimeLeft) {
