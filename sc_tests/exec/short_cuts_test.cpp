@@ -1,7 +1,8 @@
-// The executor's short cuts for accesses, against what each lane would do by itself.
+// The executor's short cuts, against the plain way: mostly, what each lane would do by itself.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <random>
@@ -170,6 +171,41 @@ TEST_F(ShortCuts, AnAccessAfterAFreeIsCheckedAgain) {
         "call (%rd0), malloc, (16); st.global.u32 [%rd0], 1; call free, (%rd0);\nst.global.u32 [%rd0+4], 2;",
         1, ".extern .func (.param .b64 r) malloc(.param .b64 n); .extern .func free(.param .b64 p);");
     EXPECT_TRUE(mentions(report, {"out-of-bounds store", "test.ptx:2"}));
+}
+
+TEST_F(ShortCuts, AProductOf8BitFloatsOnVectorsIsThatOfThePlainWay) {
+    // Each lane has 4 words of A, 2 of B and 4 of C, which the result replaces.
+    const auto product = [&](const std::string& form, const Words& operands) {
+        const std::string c = form.ends_with("f16") ? "{%r6, %r7}" : "{%r6, %r7, %r8, %r9}";
+        std::string kernel =
+            ".version 8.7 .target sm_90 .address_size 64 .entry k(.param .u64 p) { .reg .b32 %r<11>; "
+            ".reg .b64 %at; ld.param.u64 %at, [p]; mov.u32 %r10, %tid.x; mad.wide.u32 %at, %r10, 40, %at;";
+        for (unsigned n = 0; n < 10; ++n) kernel += fmt::format("ld.global.u32 %r{}, [%at+{}];", n, 4 * n);
+        kernel += fmt::format(
+            "mma.sync.aligned.{} {}, {}, {};", form, c,
+            form.starts_with("m16n8k32") ? "{%r0, %r1, %r2, %r3}, {%r4, %r5}" : "{%r0, %r1}, {%r4}", c);
+        for (unsigned n = 6; n < 10; ++n) kernel += fmt::format("st.global.u32 [%at+{}], %r{};", 4 * n, n);
+        load(kernel + "}");
+        const Address data = buffer(operands);
+        EXPECT_EQ(run("k", {1}, {32}, {data}), "");
+        return read(data);
+    };
+    std::mt19937 random(1);
+    for (const char* form : {"m16n8k32.row.col.f32.e4m3.e5m2.f32", "m16n8k32.row.col.f16.e4m3.e4m3.f16",
+                             "m16n8k16.row.col.f32.e5m2.e4m3.f32", "m16n8k16.row.col.f16.e5m2.e5m2.f16"}) {
+        for (unsigned round = 0; round < 12; ++round) {
+            // The masks leave no infinity and no NaN, and some leave only small numbers.
+            const std::uint32_t factors = std::array{0xf7f7f7f7, 0xbfbfbfbf, 0x8f8f8f8f}[round % 3];
+            Words operands = table(320, [&](unsigned i) {
+                return i % 10 < 6 ? random() & factors : (random() & 0x87ffbfff) | 0x38000000;
+            });
+            const Words quick = product(form, operands);
+            operands[6] = ~0U;  // A NaN sends the whole tile the plain way, and spoils only its own result.
+            Words plain = product(form, operands);
+            plain[6] = quick[6];
+            ASSERT_EQ(quick, plain) << form << ", round " << round;
+        }
+    }
 }
 
 }  // namespace

@@ -7,11 +7,11 @@ constexpr unsigned row_vectors = tile_columns / width;
 
 /// The operands of one tile, for 32 lanes.
 struct TileRows {
-    const Engine& engine;
+    const std::uint32_t* const* rows;  ///< A, B and C, as Engine::offered has them.
     unsigned first_lane, b_registers;
 
     const Words* row(unsigned number) const {
-        return reinterpret_cast<const Words*>(engine.offered[number] + first_lane);
+        return reinterpret_cast<const Words*>(rows[number] + first_lane);
     }
     const Words* a(unsigned along, unsigned half) const { return row(2 * along + half); }
     const Words* b(unsigned along) const { return row(2 * b_registers + along); }
@@ -187,6 +187,51 @@ bool multiply_reals(const ptx::Instruction& in, const TileRows& tile, Engine& en
     return true;
 }
 
+/// Two neighbouring 8-bit floats, from the low half of a word, as a pair of f16.
+inline Words widen_pair(Words bytes, ptx::Type type) {
+    const Words pair = (bytes & 0xff) << 8 | (bytes & 0xff00) << 16;
+    if (type == ptx::Type::e5m2) return pair;
+    // Moved down by a bit, an e4m3 is an f16 whose exponent has 8 more of bias. Its NaN is all ones.
+    const auto widen = [](Words half) {
+        const Words size = half & 0x7f00;
+        const Words value = f16_from_f32(f32_from_f16(size >> 1) * 0x1p8F) | (half & 0x8000);
+        return pick(size == 0x7f00, splat(0x7fff), value);
+    };
+    return widen(pair) | widen(pair >> 16) << 16;
+}
+
+/// Each turn is a product of f16, to which two of each register's four bytes go.
+[[gnu::noinline, gnu::flatten]] inline bool multiply_8bit_floats(const ptx::Instruction& in,
+                                                                 const TileRows& tile, Engine& engine) {
+    const bool in_halves = in.type == ptx::Type::f16;
+    Words widened[6][group_vectors];
+    const std::uint32_t* rows[6];
+    for (unsigned n = 0; n < 6; ++n) rows[n] = reinterpret_cast<const std::uint32_t*>(widened[n]);
+    Sums sums{};
+    for (unsigned turn = 0; turn < tile.b_registers; ++turn) {
+        for (unsigned n = 0; n < 6; ++n) {
+            const bool of_a = n < 4;
+            const unsigned place = of_a ? n / 2 : n - 4;
+            const unsigned along = tile.b_registers == 2 ? place : 0,
+                           pair = tile.b_registers == 2 ? turn : place;
+            const Words* bytes = of_a ? tile.a(along, n % 2) : tile.b(along);
+            for (unsigned i = 0; i < group_vectors; ++i)
+                widened[n][i] = widen_pair(bytes[i] >> (16 * pair), of_a ? in.second_type : in.third_type);
+        }
+        if (!add_real_products<ptx::Type::f16, 16>({rows, 0, 2}, 0, in_halves, sums)) return false;
+        if (!in_halves) continue;
+        for (Words& sum : sums.vectors) sum = (Words)f32_from_f16(half_sum(sum));
+    }
+    Sums addends;
+    read_sums(tile, in_halves, addends);
+    for (unsigned i = 0; i < tile_rows * row_vectors; ++i) {
+        if (bits_of(is_extreme((Floats)addends.vectors[i], 0x1p100F)) != 0) return false;
+        sums.vectors[i] = (Words)((Floats)sums.vectors[i] + (Floats)addends.vectors[i]);
+    }
+    write_sums(engine, tile.first_lane, in_halves, sums);
+    return true;
+}
+
 /// An f32 holds the sum of 16 products of bytes exactly.
 [[gnu::noinline, gnu::flatten]] inline bool multiply_bytes(const ptx::Instruction& in, const TileRows& tile,
                                                            Engine& engine) {
@@ -222,12 +267,14 @@ inline bool multiply_quickly(const ptx::Instruction& in, Engine& engine, unsigne
         in.type != in.fourth_type || (in.has(ptx::Flag::satfinite) && in.type != Type::s32)) {
         return false;
     }
-    const TileRows tile{engine, first_lane,
+    const TileRows tile{engine.offered.data(), first_lane,
                         in.shape.k * bits_in(in.second_type) / (32 * ptx::lanes_per_line)};
     switch (in.second_type) {
         case Type::f16: return multiply_reals<Type::f16>(in, tile, engine);
         case Type::bf16: return multiply_reals<Type::bf16>(in, tile, engine);
         case Type::tf32: return multiply_reals<Type::tf32>(in, tile, engine);
+        case Type::e4m3:
+        case Type::e5m2: return multiply_8bit_floats(in, tile, engine);
         case Type::s8:
         case Type::u8: return multiply_bytes(in, tile, engine);
         default: return false;
