@@ -235,8 +235,9 @@ private:
                              word));
         }
         if (const auto space = space_named(word.substr(0, word.find(':')))) {
-            if (is({Opcode::cp_async, Opcode::cp_bulk}) && in_.space == Space::shared &&
-                *space == Space::global) {
+            if (is({Opcode::cp_async, Opcode::cp_bulk}) && in_.space != Space::generic) {
+                need(in_.space == Space::shared && *space == Space::global,
+                     "is supported only as .shared.global");
                 names_source_ = true;
                 return;
             }
