@@ -1,6 +1,10 @@
 // Graphs, and capturing them from streams.
 #pragma once
 
+#include <atomic>
+#include <chrono>
+#include <thread>
+
 #include "kernels.cuh"
 
 __global__ void scale(int* value, int factor) { *value *= factor; }
@@ -42,6 +46,80 @@ inline cudaGraphNode_t add_kernel(cudaGraph_t graph, std::vector<cudaGraphNode_t
     cudaGraphNode_t node = nullptr;
     OK(cudaGraphAddKernelNode(&node, graph, after.data(), after.size(), &given));
     return node;
+}
+
+/// A user object whose destructor counts its calls.
+inline cudaUserObject_t counting_object(std::atomic<int>& calls, unsigned references = 1) {
+    cudaUserObject_t object = nullptr;
+    const auto count = [](void* counter) { ++*static_cast<std::atomic<int>*>(counter); };
+    OK(cudaUserObjectCreate(&object, &calls, count, references, cudaUserObjectNoDestructorSync));
+    return object;
+}
+
+/// Destructors run on a thread of their own, and nothing waits for them.
+inline int after_a_while(const std::atomic<int>& calls) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return calls;
+}
+
+CASE(a_user_object_is_destroyed_once_with_its_last_reference) {
+    std::atomic<int> calls = 0;
+    const cudaUserObject_t object = counting_object(calls, 2);
+    OK(cudaUserObjectRetain(object, 1));
+    OK(cudaUserObjectRelease(object, 2));
+    FAILS(cudaErrorInvalidValue, cudaUserObjectRetain(object, 0));
+    EQUAL(after_a_while(calls), 0);
+    OK(cudaUserObjectRelease(object, 1));
+    EQUAL(after_a_while(calls), 1);
+}
+
+CASE(a_user_object_outlives_the_clones_and_launches_of_its_graph) {
+    std::atomic<int> calls = 0;
+    static std::atomic<bool> may_end = false;
+    const auto stream = new_stream();
+    const auto child = capture(stream, [&] {
+        const auto wait = [](void*) {
+            while (!may_end) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        };
+        OK(cudaLaunchHostFunc(stream, wait, nullptr));
+    });
+    OK(cudaGraphRetainUserObject(child, counting_object(calls), 1, cudaGraphUserObjectMove));
+    cudaGraph_t parent = nullptr;
+    cudaGraphNode_t node = nullptr;
+    OK(cudaGraphCreate(&parent, 0));
+    OK(cudaGraphAddChildGraphNode(&node, parent, nullptr, 0, child));
+    OK(cudaGraphDestroy(child));
+    const auto executable = instantiate(parent);
+    OK(cudaGraphDestroy(parent));
+    EQUAL(after_a_while(calls), 0);
+
+    OK(cudaGraphLaunch(executable, stream));
+    OK(cudaGraphExecDestroy(executable));
+    EQUAL(after_a_while(calls), 0);
+    may_end = true;
+    OK(cudaStreamSynchronize(stream));
+    EQUAL(after_a_while(calls), 1);
+}
+
+CASE(an_update_replaces_the_user_objects_of_an_executable_graph) {
+    std::atomic<int> old_calls = 0, new_calls = 0;
+    int* const value = device_array(1);
+    const auto stream = new_stream();
+    const auto graph_with = [&](std::atomic<int>& calls) {
+        const auto graph = capture(stream, [&] { add<<<1, 1, 0, stream>>>(value, 1); });
+        OK(cudaGraphRetainUserObject(graph, counting_object(calls), 1, cudaGraphUserObjectMove));
+        return graph;
+    };
+    const auto first = graph_with(old_calls), second = graph_with(new_calls);
+    const auto executable = instantiate(first);
+    cudaGraphExecUpdateResultInfo info;
+    OK(cudaGraphExecUpdate(executable, second, &info));
+    OK(cudaGraphDestroy(first));
+    OK(cudaGraphDestroy(second));
+    EQUAL(after_a_while(old_calls), 1);
+    EQUAL(new_calls.load(), 0);
+    OK(cudaGraphExecDestroy(executable));
+    EQUAL(after_a_while(new_calls), 1);
 }
 
 CASE(captured_work_runs_at_each_launch_and_not_before) {

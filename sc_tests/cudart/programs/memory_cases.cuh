@@ -260,6 +260,14 @@ CASE(stream_ordered_memory_lasts_until_the_stream_frees_it) {
     OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
     OK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept));
     EQUAL(kept, 4096);
+#if CUDART_VERSION >= 13000
+    cudaMemLocation gpu{cudaMemLocationTypeDevice, 0};
+    cudaMemPool_t by_location = nullptr, current = nullptr;
+    OK(cudaMemGetDefaultMemPool(&by_location, &gpu, cudaMemAllocationTypePinned));
+    OK(cudaMemSetMemPool(&gpu, cudaMemAllocationTypePinned, by_location));
+    OK(cudaMemGetMemPool(&current, &gpu, cudaMemAllocationTypePinned));
+    HOLDS(current == pool);
+#endif
 }
 
 CASE(a_stream_reuses_the_memory_that_it_has_freed) {

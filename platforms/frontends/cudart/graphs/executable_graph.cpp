@@ -82,7 +82,10 @@ public:
             if (const auto* work = std::get_if<ConditionalWork>(&node->work))
                 partner->as<ConditionalWork>().condition = work->condition;
         }
-        for (const auto& [own, source] : graphs_) own->conditions = source->conditions;
+        for (const auto& [own, source] : graphs_) {
+            own->conditions = source->conditions;
+            own->user_objects = source->user_objects;
+        }
     }
 
 private:

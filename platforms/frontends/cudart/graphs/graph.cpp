@@ -81,6 +81,7 @@ void CUgraph_st::disconnect(Node* from, Node* to) {
 std::unique_ptr<Graph> CUgraph_st::clone() const {
     auto copy = std::make_unique<Graph>();
     copy->conditions = conditions;
+    copy->user_objects = user_objects;
     std::unordered_map<const Node*, Node*> clones;
     for (const Node& node : nodes) {
         Node& cloned = copy->add(heddle::cudart::clone(node.work), node.gpu, {});

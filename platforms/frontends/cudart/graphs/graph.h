@@ -4,33 +4,11 @@
 #include <span>
 #include <unordered_set>
 
+#include "heddle/platforms/frontends/cudart/graphs/handle.h"
+#include "heddle/platforms/frontends/cudart/graphs/user_object.h"
 #include "heddle/platforms/frontends/cudart/graphs/work.h"
 
 namespace heddle::cudart {
-
-/// An object whose address is a handle of the program's, which may be stale.
-template <class Object>
-class Handle {
-public:
-    Handle() { live().insert(this); }
-    Handle(const Handle&) = delete;
-    Handle& operator=(const Handle&) = delete;
-    ~Handle() { live().erase(this); }
-
-    static bool exists(const Object* handle) { return live().contains(handle); }
-    /// Refuses a handle that is not, or no longer, an object's.
-    static Object& of(Object* handle) {
-        require(exists(handle));
-        return *handle;
-    }
-
-private:
-    /// It is never destroyed, as exit handlers may still destroy graphs.
-    static std::unordered_set<const Handle*>& live() {
-        static auto* handles = new std::unordered_set<const Handle*>;
-        return *handles;
-    }
-};
 
 /// What a cudaGraphConditionalHandle stands for.
 struct Condition {
@@ -93,6 +71,7 @@ struct CUgraph_st : heddle::cudart::Handle<CUgraph_st> {
 
     std::list<CUgraphNode_st> nodes;
     std::vector<heddle::cudart::Condition> conditions;
+    heddle::cudart::References user_objects;
     bool program_owns = true;  ///< False for an inner graph, and while it is being captured.
 };
 

@@ -80,6 +80,7 @@ public:
             std::optional<Event> end;
         };
         for (const Condition& condition : graph.conditions) assign_default(condition, main);
+        if (!graph.user_objects.empty()) user_objects.push_back(graph.user_objects);
         const Event start = mark(main);
         std::unordered_map<const Node*, Issued> issued;
         std::map<Stream, const Node*> last;
@@ -108,6 +109,7 @@ public:
 
     /// The blocks that the launch uses.
     std::vector<std::shared_ptr<GraphBlock>> blocks;
+    std::vector<References> user_objects;  ///< Of the graph and its children.
 
 private:
     static bool is_awaited_elsewhere(const Node& node) {
@@ -198,8 +200,9 @@ void issue_nodes(Runtime& runtime, Graph& graph, Stream stream, SideStreams& sid
     for (const auto& block : issuing.blocks) {
         if (!block->allocated) block->freed_in = stream;
     }
-    // Its blocks must outlast it, even if the program destroys the graph at once.
-    if (!issuing.blocks.empty()) runtime.driver.call([blocks = issuing.blocks] {}, stream);
+    // Its blocks and user objects must outlast it, even if the program destroys the graph at once.
+    if (!issuing.blocks.empty() || !issuing.user_objects.empty())
+        runtime.driver.call([blocks = issuing.blocks, objects = issuing.user_objects] {}, stream);
 }
 
 }  // namespace heddle::cudart

@@ -10,15 +10,23 @@
 
 namespace heddle::cudart {
 
+void Callbacks::start() {
+    if (std::exchange(has_thread_, true)) return;
+    const auto body = [](void* self) -> void* {
+        static_cast<Callbacks*>(self)->work();
+        return nullptr;
+    };
+    if (const int error = clocks::start_thread(clocks::Role::callbacks, body, this))
+        throw std::system_error(error, std::generic_category(), "cannot start a thread");
+}
+
+void Callbacks::post(void (*function)(void*), void* data) {
+    ++pending_;
+    reach({[=] { function(data); }, std::nullopt});
+}
+
 void Callbacks::enqueue(std::function<void(const Failure*)> function, Stream stream) {
-    if (!std::exchange(has_thread_, true)) {
-        const auto body = [](void* self) -> void* {
-            static_cast<Callbacks*>(self)->work();
-            return nullptr;
-        };
-        if (const int error = clocks::start_thread(clocks::Role::callbacks, body, this))
-            throw std::system_error(error, std::generic_category(), "cannot start a thread");
-    }
+    start();
     const unsigned gpu = driver_.gpu_of(stream);
     driver_.hold(
         [this, gpu, function = std::move(function)](Driver::Hold hold) {
@@ -65,9 +73,9 @@ void Callbacks::work() {
     }
 }
 
-void Callbacks::release(Driver::Hold hold) {
+void Callbacks::release(std::optional<Driver::Hold> hold) {
     --pending_;
-    driver_.release(hold);
+    if (hold) driver_.release(*hold);
 }
 
 }  // namespace heddle::cudart

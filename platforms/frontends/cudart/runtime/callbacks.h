@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 
 #include "heddle/platforms/host/driver/driver.h"
 
@@ -18,6 +19,10 @@ public:
     void enqueue(std::function<void(const Failure*)> function, Stream stream);
     /// As cudaLaunchHostFunc: it is not called on a GPU that has failed.
     void enqueue(void (*function)(void*), void* data, Stream stream);
+    /// Starts the thread, unless it runs.
+    void start();
+    /// Has the started thread call `function` soon, with no stream waiting for it.
+    void post(void (*function)(void*), void* data);
     /// Whether any has been queued and has not returned.
     bool pending() const { return pending_ > 0; }
     /// From now on none is called: the program's exit handlers have run, and its objects are gone.
@@ -26,12 +31,12 @@ public:
 private:
     struct Job {
         std::function<void()> function;
-        Driver::Hold hold;
+        std::optional<Driver::Hold> hold;
     };
 
     void reach(Job job);
     void work();
-    void release(Driver::Hold hold);
+    void release(std::optional<Driver::Hold> hold);
 
     Driver& driver_;
     std::deque<Job> jobs_;  ///< Those that their streams have reached.

@@ -51,6 +51,8 @@ void HostWaiter::leave_call() {
     watch_for_managed_memory();
     hang_watch_.called();
     if (driver_.idle()) visible_ = false;
+    // A user object's destructor may be due with no work on the GPUs, and so with no advance() to come.
+    if (driver_.idle() && callbacks_.pending()) wake_those_done();
     tell_scheduler();
     clocks::end_call();
 }
@@ -79,13 +81,17 @@ Time HostWaiter::advance(const clocks::HostState& host) {
     }
     // After a failure the host is watched until its next call, in case it waits for what will not be written.
     if (driver_.idle() && !hang_watch_.has_new_failure()) visible_ = false;
+    wake_those_done();
+    tell_scheduler();
+    return driver_.now();
+}
+
+void HostWaiter::wake_those_done() {
     std::erase_if(waiting_, [](const Waiting& each) {
         const bool done = (*each.done)();
         if (done) clocks::wake(*each.thread);
         return done;
     });
-    tell_scheduler();
-    return driver_.now();
 }
 
 void HostWaiter::simulate(const clocks::HostState& host) {

@@ -48,6 +48,7 @@ private:
     void simulate(const clocks::HostState& host);
     void watch_for_managed_memory();
     bool any_call_waits() const;
+    void wake_those_done();
     void tell_scheduler() const;
 
     Session& session_;

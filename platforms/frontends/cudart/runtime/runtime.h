@@ -5,6 +5,7 @@
 
 #include "heddle/platforms/frontends/cudart/graphs/captures.h"
 #include "heddle/platforms/frontends/cudart/graphs/graph_memory.h"
+#include "heddle/platforms/frontends/cudart/graphs/user_object.h"
 #include "heddle/platforms/frontends/cudart/runtime/call.h"
 #include "heddle/platforms/frontends/cudart/runtime/callbacks.h"
 #include "heddle/platforms/frontends/cudart/runtime/host_waiter.h"
@@ -95,6 +96,7 @@ public:
     Captures captures{*this};
     GraphMemory graph_memory{*this};
     Callbacks callbacks;
+    References user_objects;  ///< The program's own.
     HostWaiter waiter;
 };
 

@@ -120,6 +120,19 @@ std::optional<int> device_at(cudaMemLocation location) {
 }
 #endif
 
+#if CUDART_VERSION >= 13000
+bool is_device_pool(const cudaMemLocation* location, cudaMemAllocationType type) {
+    return location && location->type == cudaMemLocationTypeDevice && type == cudaMemAllocationTypePinned;
+}
+
+cudaError_t refuse_pool(const cudaMemLocation* location) {
+    return call([&](Runtime&) {
+        require(location != nullptr);
+        refuse_as_not_modelled("a pool of host or managed memory");
+    });
+}
+#endif
+
 /// In a function whose name ends in _ptsz, stream 0 is the calling thread's own.
 cudaStream_t per_thread(cudaStream_t stream) { return stream ? stream : cudaStreamPerThread; }
 
@@ -165,6 +178,20 @@ cudaError_t cudaMemPrefetchAsync_ptsz(const void* pointer, size_t size, cudaMemL
 cudaError_t cudaMemAdvise(const void* pointer, size_t size, cudaMemoryAdvise advice,
                           cudaMemLocation location) {
     return advise_managed(pointer, size, advice, device_at(location));
+}
+
+cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t* pool, cudaMemLocation* location,
+                                     cudaMemAllocationType type) {
+    return is_device_pool(location, type) ? cudaDeviceGetDefaultMemPool(pool, location->id)
+                                          : refuse_pool(location);
+}
+
+cudaError_t cudaMemGetMemPool(cudaMemPool_t* pool, cudaMemLocation* location, cudaMemAllocationType type) {
+    return is_device_pool(location, type) ? cudaDeviceGetMemPool(pool, location->id) : refuse_pool(location);
+}
+
+cudaError_t cudaMemSetMemPool(cudaMemLocation* location, cudaMemAllocationType type, cudaMemPool_t pool) {
+    return is_device_pool(location, type) ? cudaDeviceSetMemPool(location->id, pool) : refuse_pool(location);
 }
 
 #else
