@@ -6,7 +6,6 @@
 #include <csignal>
 #include <filesystem>
 
-#include "heddle/platforms/support/files.h"
 #include "heddle/platforms/support/output_file.h"
 #include "heddle/platforms/support/quantities.h"
 #include "heddle/platforms/support/yaml/yaml.h"
@@ -96,25 +95,6 @@ TEST(Yaml, AValueKeepsEveryCharacter) {
     EXPECT_EQ(flow_of("? a\n: {name: is it ? fast?, b: '?'}"), "{a: {name: 'is it ? fast?', b: '?'}}");
     EXPECT_EQ(yaml::parse("a: '\u00a0x\u200b\ufeff'", "").at("a").text(), "\u00a0x\u200b\ufeff");
     EXPECT_EQ(yaml::parse("a: 5\u00a0cats", "").at("a").text(), "5\u00a0cats");
-}
-
-TEST(Yaml, EmptyingCommentsChangesNoValueAndNoLine) {
-    // After a quotation, yaml-cpp is given the text as it stands.
-    const auto expect_same = [](const std::string& text) {
-        const yaml::Node emptied = yaml::parse("x-first: none\n" + text, ""),
-                         whole = yaml::parse("x-first: 'none'\n" + text, "");
-        EXPECT_EQ(emptied.flow(), whole.flow()) << text;
-        EXPECT_EQ(emptied.entries().back().key.line(), whole.entries().back().key.line()) << text;
-    };
-    for (const char* text :
-         {"a: 1   # it's\r\n  # \"two\"\r\nb: [1, # one\n  2] #\nc: x#y # z", "a: \"\" # x\nb: x\"\"#y # z",
-          "a: 1 # x\nb: 'c # d' # e\nf: \"g\n  # h\"", "a: | # x\n  # kept\n  b # too\nc: 1",
-          "a:\n  - # first\n    b: >\n      c # d\n"}) {
-        expect_same(text);
-    }
-    for (const auto& file : std::filesystem::recursive_directory_iterator(share_folder() + "/configs")) {
-        if (file.path().extension() == ".yaml") expect_same(read_file(file.path(), 1_MiB));
-    }
 }
 
 TEST(Yaml, WhatIsNotPlainUnicodeIsNamed) {

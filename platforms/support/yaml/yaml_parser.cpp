@@ -62,26 +62,6 @@ std::string with_question_marks_hidden(std::string_view text) {
     return hidden;
 }
 
-/// A short cut: half of a preset is comments, which yaml-cpp is slow to skip, so each keeps only its '#'.
-/// That stops at the first quotation or block of text, since a '#' in one means itself.
-std::string with_comments_emptied(std::string_view text) {
-    if (is_utf16(text)) return std::string(text);
-    std::string kept;
-    for (std::size_t at = 0; (at = text.find_first_of("#'\"|>")) != std::string_view::npos;) {
-        if (text.substr(at).starts_with("\"\"")) {
-            kept.append(text.substr(0, at + 2));
-            text.remove_prefix(at + 2);
-            continue;
-        }
-        const std::string_view before = text.substr(0, at);
-        const bool starts_line = at == 0 ? kept.empty() : before.ends_with('\n');
-        if (text[at] != '#' || !(starts_line || before.ends_with(' '))) break;
-        kept.append(before.substr(0, before.find_last_not_of(' ') + 1)).append(starts_line ? "#" : " #");
-        text.remove_prefix(std::min(text.find_first_of("\r\n", at), text.size()));
-    }
-    return kept.append(text);
-}
-
 /// Empty in UTF-16, which a message could not quote.
 std::string_view text_of_line(std::string_view text, unsigned line) {
     if (is_utf16(text)) return {};
@@ -138,8 +118,7 @@ Node parse(std::string_view text, const std::string& file) {
     check_bytes(text, file);
     DocumentBuilder builder(file);
     try {
-        std::istringstream stream{
-            with_question_marks_hidden(with_comments_emptied(without_trailing_space(text)))};
+        std::istringstream stream{with_question_marks_hidden(without_trailing_space(text))};
         YAML::Parser parser(stream);
         while (parser.HandleNextDocument(builder)) continue;
     } catch (const YAML::Exception& error) {
