@@ -61,12 +61,15 @@ public:
 
     void multiply() {
         const unsigned count = ptx::is_fourfold(in_) ? 8 : 2 * tiling_.row_registers;
+        if (!ptx::is_fourfold(in_)) read_factors();
         for (unsigned lane = 0; lane < ptx::matrix_lanes; ++lane) {
             for (unsigned i = 0; i < count; ++i) set_result(lane, i, result(lane, i));
         }
     }
 
 private:
+    static constexpr unsigned lines = ptx::lines_per_register, greatest_depth = 256;
+
     /// The bits of an element of A, and of the one in B that it meets.
     struct Factors {
         std::uint64_t a, b;
@@ -112,13 +115,24 @@ private:
         return ((4 * chunk + chosen) * quarter_bits + stored * bits_ % quarter_bits) / bits_;
     }
 
+    void read_factors() {
+        for (unsigned line = 0; line < lines; ++line) {
+            const unsigned group = line * lanes_per_line;
+            for (unsigned k = 0; k < in_.shape.k; ++k) b_[line][k] = along_line(b_row_, group, 0, 1, k);
+            for (unsigned half = 0; half < tiling_.row_registers; ++half) {
+                for (unsigned k = 0; k < depth(); ++k) {
+                    a_[half][line][k] = along_line(0, group, half, tiling_.row_registers, k);
+                    positions_[half][line][k] = in_.has(Flag::sparse) ? sparse_position(group, half, k) : k;
+                }
+            }
+        }
+    }
+
     /// The `k`th pair of factors of element `index` of a lane's results.
     Factors factors(unsigned lane, unsigned index, unsigned k) const {
-        const unsigned group = lane & ~(lanes_per_line - 1), half = index / 2;
+        const unsigned line = lane / lanes_per_line, half = index / 2;
         const unsigned column = 2 * (lane % lanes_per_line) + index % 2;
-        const unsigned position = in_.has(Flag::sparse) ? sparse_position(group, half, k) : k;
-        return {along_line(0, group, half, tiling_.row_registers, k),
-                along_line(b_row_, column * lanes_per_line, 0, 1, position)};
+        return {a_[half][line][k], b_[column][positions_[half][line][k]]};
     }
     unsigned depth() const { return in_.has(Flag::sparse) ? in_.shape.k / 2 : in_.shape.k; }
 
@@ -209,6 +223,9 @@ private:
     const unsigned first_;
     const unsigned bits_, run_;     ///< Of a factor, and how many of them a register holds.
     const unsigned b_row_, c_row_;  ///< In Engine::offered.
+    // By the half of the rows, the row or column, and k. A position is that of the element of B that is met.
+    std::uint64_t a_[2][lines][greatest_depth], b_[lines][greatest_depth];
+    std::uint8_t positions_[2][lines][greatest_depth];
 };
 
 }  // namespace
