@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "heddle/models/base/registry.h"
@@ -8,70 +10,63 @@
 namespace heddle {
 namespace {
 
-/// Evicts the least recently used line. Each set's ways form a ring in the order of their use, so that every
-/// decision takes the same few steps however many ways there are. Time stamps would cost the memory system
-/// 1% more instructions on spmv.
+/// Evicts the least recently used line. Each way has an age, from 0 for the last used to ways - 1. Eight are
+/// worked on at a time, with no branch, and a set's take a quarter of the room that a linked list would.
 class LeastRecentlyUsed : public Replacement {
 public:
     explicit LeastRecentlyUsed(const Context& shape)
-        : ways_(shape.ways), links_(std::size_t{shape.sets} * shape.ways), oldest_(shape.sets) {
+        : ways_(shape.ways), groups_(divide_up(shape.ways, group_ways)), ages_(groups_, Ages{} + no_way) {
         for (unsigned way = 0; way < ways_; ++way) {
-            links_[way] = {static_cast<Way>(way == 0 ? ways_ - 1 : way - 1),
-                           static_cast<Way>(way + 1 == ways_ ? 0 : way + 1)};
+            ages_[way / group_ways][way % group_ways] = static_cast<Age>(ways_ - 1 - way);
         }
-        for (unsigned set = 1; set < shape.sets; ++set) std::copy_n(ring_of(0), ways_, ring_of(set));
+        ages_.resize(std::size_t{shape.sets} * groups_);
+        for (std::size_t group = groups_; group < ages_.size(); ++group)
+            ages_[group] = ages_[group - groups_];
     }
 
     void on_insert(unsigned set, unsigned way) override { make_newest(set, way); }
     void on_hit(unsigned set, unsigned way) override { make_newest(set, way); }
 
-    void on_demote(unsigned set, unsigned way, unsigned position) override {
-        if (position == ways_ - 1) {
-            oldest_[set] = way;  // In a ring, the newest is next to the oldest.
-            return;
-        }
-        Link* const ring = ring_of(set);
-        unsigned newer = way;
-        for (unsigned step = 0; step < position; ++step) newer = ring[newer].older;
-        move_before(ring, way, newer);
+    void on_demote(unsigned set, unsigned /*way*/, unsigned position) override {
+        const auto age = static_cast<Age>(position);
+        for (Ages& ages : ages_of(set)) ages = ages == 0 ? age : ages <= age ? ages - 1 : ages;
     }
 
     unsigned victim(unsigned set, Ways candidates) override {
-        unsigned way = oldest_[set];
-        while (!candidates.has(way)) way = ring_of(set)[way].newer;
-        return way;
+        if (const unsigned oldest = oldest_way(set); candidates.has(oldest)) return oldest;
+        unsigned oldest = 0;  // Its age, and below that its way.
+        for (const unsigned way : candidates)
+            oldest = std::max(oldest, age_of(set, way) * Ways::capacity + way);
+        return oldest % Ways::capacity;
     }
 
 private:
-    using Way = std::uint16_t;
-    struct Link {
-        Way older, newer;
-    };
+    static constexpr unsigned group_ways = 8;
+    using Age = std::int8_t;
+    using Ages = Age __attribute__((vector_size(group_ways)));
+    static constexpr Age no_way = Ways::capacity;  // Pads a set's last group, and is too old to change.
 
-    Link* ring_of(unsigned set) { return &links_[std::size_t{set} * ways_]; }
+    std::span<Ages> ages_of(unsigned set) { return {&ages_[std::size_t{set} * groups_], groups_}; }
+
+    Age age_of(unsigned set, unsigned way) { return ages_of(set)[way / group_ways][way % group_ways]; }
 
     void make_newest(unsigned set, unsigned way) {
-        Link* const ring = ring_of(set);
-        if (way == oldest_[set]) {
-            oldest_[set] = ring[way].newer;
-        } else if (ring[way].newer != oldest_[set]) {
-            move_before(ring, way, oldest_[set]);
+        const Age age = age_of(set, way);
+        for (Ages& ages : ages_of(set)) ages = ages == age ? 0 : ages < age ? ages + 1 : ages;
+    }
+
+    unsigned oldest_way(unsigned set) {
+        unsigned way = 0, first = 0;
+        for (const Ages ages : ages_of(set)) {
+            const auto matches = std::bit_cast<std::uint64_t>(ages == static_cast<Age>(ways_ - 1));
+            way = matches != 0 ? first + std::countr_zero(matches) / 8 : way;
+            first += group_ways;
         }
+        return way;
     }
 
-    /// Makes `way` the next older than `newer`, which is another way.
-    static void move_before(Link* ring, unsigned way, unsigned newer) {
-        const Link old = ring[way];
-        ring[old.older].newer = old.newer;
-        ring[old.newer].older = old.older;
-        const Way older = ring[newer].older;
-        ring[way] = {older, static_cast<Way>(newer)};
-        ring[older].newer = ring[newer].older = way;
-    }
-
-    unsigned ways_;
-    std::vector<Link> links_;
-    std::vector<Way> oldest_;  // For each set.
+    unsigned ways_, groups_;
+    std::vector<Ages> ages_;
 };
 
 /// The same, but a hit does not renew a line.
