@@ -121,7 +121,6 @@ DecodedCode decode(const isa::Kernel& kernel, Address address, const SmParams& p
     const isa::MachineCode& code = kernel.code;
     std::vector<DecodedOp> ops(code.ops.size());
     std::vector<unsigned> reach(ops.size());
-    unsigned routes = Dispatcher::queue_route + 1;
     for (std::uint32_t pc = 0; pc < ops.size(); ++pc) {
         const isa::MachineOp& machine = code.ops[pc];
         DecodedOp& op = ops[pc];
@@ -132,7 +131,6 @@ DecodedCode decode(const isa::Kernel& kernel, Address address, const SmParams& p
         op.evict_first = op.memory == DecodedOp::Memory::access &&
                          kernel.flow->instructions[machine.instruction].ptx->has(ptx::Flag::evict_first);
         op.route = dispatcher.route_before_execution(op);
-        routes = std::max(routes, op.route + 1U);
         op.bank_slots = bank_slots_of(code, pc, params);
         op.interval = interval_of(code, pc, params).count();
         op.access = machine.access;
@@ -150,7 +148,7 @@ DecodedCode decode(const isa::Kernel& kernel, Address address, const SmParams& p
     const DependencyPlan plan(code, reach, params.lsu.warp_loads);
     for (std::size_t pc = 0; pc < ops.size(); ++pc) ops[pc].dependencies = plan.ops[pc];
     const Address end = address + ops.size() * InstructionCache::instruction_bytes;
-    DecodedCode decoded{std::move(ops), plan.entries, routes, address, end};
+    DecodedCode decoded{std::move(ops), plan.entries, address, end};
     for (const isa::SegmentCode& segment : code.segments) {
         decoded.first_regions.push_back(decoded.regions.size());
         add_regions(*kernel.flow, std::span(decoded.ops).subspan(segment.first_op, segment.op_count),

@@ -61,7 +61,6 @@ struct LaneRegion {
 struct DecodedCode {
     std::vector<DecodedOp> ops;
     unsigned scoreboard_size = 0;
-    unsigned routes = 0;           ///< Above every RouteIndex that it can need.
     Address address = 0, end = 0;  ///< Where the code is taken to lie in the card's memory.
 
     std::vector<LaneRegion> regions;

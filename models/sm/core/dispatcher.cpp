@@ -45,16 +45,13 @@ Dispatcher::Dispatcher(const SmParams& params, IssueLinks& links, unsigned sub_c
 
     // Classes that the same pipes serve share a route.
     std::vector<BitSet<unsigned>> rows_of_route{move_rows, {}, {}};
-    const auto route_class = [&](unsigned op_class) {
+    for (unsigned op_class = 0; op_class < isa::op_class_count; ++op_class) {
         const BitSet<unsigned> rows = links.table().serving(static_cast<isa::OpClass>(op_class));
         route_of_class_[op_class] = std::ranges::find(rows_of_route, rows) - rows_of_route.begin();
-        if (route_of_class_[op_class] < routes_.size()) return;
+        if (route_of_class_[op_class] < routes_.size()) continue;
         rows_of_route.push_back(rows);
         add_route(rows, links, sub_core);
-    };
-    route_class(static_cast<unsigned>(isa::OpClass::special));  // More kernels need it than double precision.
-    for (unsigned op_class = 0; op_class < isa::op_class_count; ++op_class) route_class(op_class);
-    in_use_end_ = routes_.data();
+    }
 }
 
 void Dispatcher::add_route(BitSet<unsigned> rows, IssueLinks& links, unsigned sub_core) {

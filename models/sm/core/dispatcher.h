@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "heddle/models/sm/core/warp.h"
@@ -81,11 +80,6 @@ public:
     /// Sets the operation's `path`, and the times that go with it.
     void choose_path(DecodedOp& op) const;
 
-    /// A block of that kernel is about to start.
-    void expect(const DecodedCode& code) {
-        in_use_end_ = std::max<const Route*>(in_use_end_, routes_.data() + code.routes);
-    }
-
     /// Files the warp under the route of its next instruction. Every warp slot is under one, at first the
     /// first.
     void route(Warp& warp) {
@@ -101,26 +95,39 @@ public:
         const unsigned number = warp.number;
         routes_[warp.route].warps.remove(number);
         routes_[route].warps.add(number);
-        warp.route = route;
+        warp.route = route_of_warp_[number] = route;
     }
 
-    std::span<const Route> routes() const { return {routes_.data(), in_use_end_}; }
+    /// Calls `visit(route, those of warps that are under it)` for each route that has some.
+    template <class Visit>
+    void for_each_route(WarpSet warps, Visit visit) const {
+        while (warps.any()) {
+            const Route& route = routes_[route_of_warp_[warps.lowest()]];
+            visit(route, warps & route.warps);
+            warps &= ~route.warps;
+        }
+    }
     const Route& route_of(const Warp& warp) const { return routes_[warp.route]; }
     /// Why a route that is not free holds its warps up.
     Stall stall_of(const Route& route) const;
     /// Those of `warps` whose pipe is free on that cycle.
     WarpSet with_free_pipe(WarpSet warps, Cycles now) const {
-        for (const Route& route : routes()) {
-            if (route.is_busy(now)) warps &= ~route.warps;
-        }
+        // Looking at the commonest routes whether or not they have a warp saves the host a few branches.
+        const Route &moves = routes_[move_route], &shared = routes_[load_store_route],
+                    &queued = routes_[queue_route];
+        const WarpSet others = warps & ~(moves.warps | shared.warps | queued.warps);
+        if (moves.is_busy(now)) warps &= ~moves.warps;
+        if (*shared.until[0] > now) warps &= ~shared.warps;
+        if (*queued.until[0] > now) warps &= ~queued.warps;
+        for_each_route(others, [&](const Route& route, WarpSet waiting) {
+            if (route.is_busy(now)) warps = warps ^ waiting;
+        });
         return warps;
     }
     /// The first cycle on which the pipe of one of `warps` is free, as far as is known.
     Cycles first_free_pipe(WarpSet warps) const {
         Cycles first = Cycles::max();
-        for (const Route& route : routes()) {
-            if (route.warps.overlaps(warps)) first = sooner(first, route.free_at());
-        }
+        for_each_route(warps, [&](const Route& route, WarpSet) { first = sooner(first, route.free_at()); });
         return first;
     }
 
@@ -149,8 +156,6 @@ private:
     void cross_lanes(const Warp& warp, Sent& sent) const;
 
     std::vector<Route> routes_;
-    const Route* in_use_end_ =
-        nullptr;  // Few kernels need the last routes, and each slot looks at the others.
     IssuePort& load_store_;
     const RouteIndex shared_route_;
     const std::uint8_t sub_core_;
@@ -158,6 +163,7 @@ private:
     SharedMemory& shared_memory_;
     const Cycles interval_, crossbar_latency_;
     AccessPlanner& planner_;
+    std::array<RouteIndex, WarpSet::capacity> route_of_warp_{};  // Copies, which lie together.
     std::array<RouteIndex, isa::op_class_count> route_of_class_{};
 };
 

@@ -52,7 +52,6 @@ void SubCore::admit(ResidentBlock& block, Cycles dispatched) {
     if (admitted.none()) return;
     const Cycles first_issue = dispatched + params_.block_start;
     if (scheduler_.view().resident.none()) ledger_.settle(slots_.at(first_issue));
-    dispatcher_.expect(*block.run->decoded);
     scheduler_.add(admitted);
     for (const unsigned number : admitted) {
         Warp& warp = warps_[number];
@@ -135,11 +134,11 @@ void SubCore::describe_waits(std::vector<std::string>& waits) const {
     };
     add(for_answer, "a pipe or the load/store unit to answer");
     add(for_fetch, "an instruction fetch");
-    for (const Route& route : dispatcher_.routes()) {
-        if (route.free_at() != Cycles::max()) continue;
-        add((route.warps & scheduler_.ready()).count(),
+    dispatcher_.for_each_route(scheduler_.ready(), [&](const Route& route, WarpSet warps) {
+        if (route.free_at() != Cycles::max()) return;
+        add(warps.count(),
             fmt::format("the back-pressure on {} to be lifted", route.choices.front().port->name()));
-    }
+    });
 }
 
 }  // namespace heddle

@@ -100,13 +100,11 @@ SubCore::Outcome SubCore::issue(Warp& warp, Slot slot, Cycles now) {
 /// Tells the ledger of the ready warps that wait for a pipe in that slot, and returns the other ready ones.
 inline WarpSet SubCore::note_busy_pipes(Slot slot) {
     WarpSet others = scheduler_.ready();
-    for (const Route& route : dispatcher_.routes()) {
-        const WarpSet warps = route.warps & others;
-        if (warps.none() || !route.is_busy(slots_.cycle_of(slot))) continue;
+    dispatcher_.for_each_route(others, [&](const Route& route, WarpSet warps) {
+        if (!route.is_busy(slots_.cycle_of(slot))) return;
         ledger_.hold(warps, slot, dispatcher_.stall_of(route));
         others &= ~warps;
-        if (others.none()) break;
-    }
+    });
     return others;
 }
 

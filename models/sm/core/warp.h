@@ -64,14 +64,16 @@ struct alignas(host_line) Warp {
     Wait wait;                        ///< Of `op`, as far as is known.
     AccessPlan access;                ///< Of `op`, once it has been routed to memory. A copy from the record.
     ResidentBlock* block = nullptr;
-    std::uint16_t slot = 0;  ///< Within its SM.
-    std::uint16_t in_block = 0;
+    std::uint16_t slot = 0;   ///< Within its SM.
     std::uint8_t number = 0;  ///< Within its sub-core.
     std::uint8_t sub_core = 0;
     State state = State::absent;
     Stall stall = Stall::no_warp;  ///< What it counts as waiting for; the StallLedger keeps this.
     RouteIndex route = 0;          ///< Of `op`.
     bool executed = false;         ///< Whether its segment's values have been computed.
+    Scoreboard scoreboard;         ///< Its first entries fill the second line.
+
+    std::uint16_t in_block = 0;
     const DecodedOp* segment_end = nullptr;
     const DecodedOp* line_end = nullptr;  ///< The first one that has not been fetched.
     std::uint32_t code = 0;               ///< Its segment, among MachineCode::segments.
@@ -82,7 +84,6 @@ struct alignas(host_line) Warp {
     Cycles results_done, stores_done;
 
     alignas(host_line) SegmentRecord record;
-    Scoreboard scoreboard;
     AsyncCopies copies;                    ///< They count among the stores.
     std::span<const std::byte> registers;  ///< Only to be prefetched, so they may have moved.
 
