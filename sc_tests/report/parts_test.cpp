@@ -76,7 +76,8 @@ TEST(CounterSet, PacksRisesExactlyAndLeavesOutOtherGpus) {
 }
 
 TEST(CounterSet, GuessingTheNextTotalGivesWhatLookingEachUpWould) {
-    constexpr std::array kinds{"sm", "l1", "l2"}, names{"hits", "misses", "bytes", "stalls"};
+    constexpr std::array kinds{"sm", "l1", "l2"};
+    constexpr std::array names{"hits", "misses", "bytes", "stalls"};
     const Counter value = 0;
     std::vector<CounterInfo> list;
     std::map<std::string, std::vector<unsigned>> members;
