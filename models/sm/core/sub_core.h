@@ -87,15 +87,13 @@ public:
 
 private:
     void start_of_simulation() override;
-    template <bool is_watched>
-    Warp* choose(Slot slot, Cycles now);
-    WarpSet eligible(Cycles now) const;
+    WarpSet with_free_pipe(Cycles now) const;
     bool begin_segment(Warp& warp, Cycles now);
     template <bool is_watched>
     Outcome issue(Warp& warp, Slot slot, Cycles now);
     Dispatcher::Sent send_through_socket(Warp& warp, Cycles now);
-    WarpSet note_busy_pipes(Slot slot);
-    void note_idle(Slot slot, bool taken);
+    void note_busy_pipes(Slot slot, WarpSet free);
+    void note_idle(Slot slot, WarpSet free, bool taken);
     void show_replay(Slot slot);
     bool takes_slot(Warp& warp, Slot slot);
     bool issue_in_spare_lanes(Warp& warp, Cycles now);

@@ -15,39 +15,31 @@ SubCore::Outcome SubCore::run_slot(Slot slot, Cycles now, bool taken) {
         if (is_watched) show_replay(slot);
         return Outcome::idle;
     }
-    if (Warp* const warp = taken ? nullptr : choose<is_watched>(slot, now)) {
-        return issue<is_watched>(*warp, slot, now);
+    for (;;) {
+        const WarpSet free = with_free_pipe(now), eligible = scheduler_.not_paused(free);
+        Warp* const warp = taken || eligible.none() ? nullptr : scheduler_.pick(eligible, now);
+        if (warp == nullptr) {
+            note_idle(slot, free, taken);
+            return Outcome::idle;
+        }
+        prefetch_now(warp + 1, 2 * host_line);  // Its neighbour is the likeliest to be next.
+        if ((warp->executed || begin_segment(*warp, now)) && (!is_watched || takes_slot(*warp, slot)))
+            [[likely]] {
+            return issue<is_watched>(*warp, slot, now);
+        }
     }
-    note_idle(slot, taken);
-    return Outcome::idle;
 }
 template SubCore::Outcome SubCore::run_slot<false>(Slot slot, Cycles now, bool taken);
 template SubCore::Outcome SubCore::run_slot<true>(Slot slot, Cycles now, bool taken);
 
-/// The warps that can issue on that cycle.
-inline WarpSet SubCore::eligible(Cycles now) const {
-    const WarpSet ready = scheduler_.ready_to_run();
+/// The ready warps whose pipe is free on that cycle.
+inline WarpSet SubCore::with_free_pipe(Cycles now) const {
+    const WarpSet ready = scheduler_.ready();
     // The first call is compiled for sets of one word.
     if (ready.in_first_word()) [[likely]] {
         return dispatcher_.with_free_pipe(ready.first_word(), now);
     }
     return dispatcher_.with_free_pipe(ready, now);
-}
-
-/// Null if no warp can issue, or the policy lets the slot pass.
-template <bool is_watched>
-Warp* SubCore::choose(Slot slot, Cycles now) {
-    for (;;) {
-        const WarpSet warps = eligible(now);
-        if (warps.none()) return nullptr;
-        Warp* const warp = scheduler_.pick(warps, now);
-        if (warp == nullptr) return nullptr;
-        prefetch_now(warp + 1, 2 * host_line);  // Its neighbour is the likeliest to be next.
-        if ((warp->executed || begin_segment(*warp, now)) && (!is_watched || takes_slot(*warp, slot)))
-            [[likely]] {
-            return warp;
-        }
-    }
 }
 
 /// Executes the segment whose first instruction has been picked, and returns whether that can still issue.
@@ -97,27 +89,24 @@ SubCore::Outcome SubCore::issue(Warp& warp, Slot slot, Cycles now) {
     return sent;
 }
 
-/// Tells the ledger of the ready warps that wait for a pipe in that slot, and returns the other ready ones.
-inline WarpSet SubCore::note_busy_pipes(Slot slot) {
-    WarpSet others = scheduler_.ready();
-    dispatcher_.for_each_route(others, [&](const Route& route, WarpSet warps) {
-        if (!route.is_busy(slots_.cycle_of(slot))) return;
+/// Tells the ledger that the ready warps wait for their pipes in that slot, but for those that are `free`.
+inline void SubCore::note_busy_pipes(Slot slot, WarpSet free) {
+    dispatcher_.for_each_route(scheduler_.ready() & ~free, [&](const Route& route, WarpSet warps) {
         ledger_.hold(warps, slot, dispatcher_.stall_of(route));
-        others &= ~warps;
     });
-    return others;
 }
 
 /// Tells the ledger why none of the ready warps issues in that slot.
-[[gnu::noinline, gnu::flatten]] void SubCore::note_idle(Slot slot, bool taken) {
-    const WarpSet others = note_busy_pipes(slot);
-    if (others.any()) ledger_.hold(others, slot, taken ? Stall::pipe_busy : scheduler_.stall_of_held_back());
+[[gnu::noinline, gnu::flatten]] void SubCore::note_idle(Slot slot, WarpSet free, bool taken) {
+    note_busy_pipes(slot, free);
+    if (free.any()) ledger_.hold(free, slot, taken ? Stall::pipe_busy : scheduler_.stall_of_held_back());
 }
 
 void SubCore::stall_from(Slot slot) {
     if (scheduler_.ready().none()) return;
     if (watched_ && slot < ledger_.open_slot()) show_replay(slot);
-    note_idle(std::max(slot, ledger_.open_slot()), false);
+    const Slot first = std::max(slot, ledger_.open_slot());
+    note_idle(first, with_free_pipe(slots_.cycle_of(first)), false);
 }
 
 /// That slot has gone to a replay.
@@ -180,7 +169,9 @@ bool SubCore::issue_in_spare_lanes(Warp& warp, Cycles now) {
 void SubCore::announce(const Warp& warp, Slot slot) {
     const Cycles now = slots_.cycle_of(slot);
     if (parts_.probes.on()) {
-        for (const unsigned number : note_busy_pipes(slot) & ~warp.alone()) {
+        const WarpSet free = with_free_pipe(now);
+        note_busy_pipes(slot, free);
+        for (const unsigned number : free & ~warp.alone()) {
             parts_.probes.show_ready(warps_[number], now);
         }
         parts_.probes.show_issue(warp, now);

@@ -121,7 +121,7 @@ bool WarpScheduler::schedule_after_issue(Warp& warp, Slot slot, Wait least) {
 
 /// For the warps that are ready already.
 inline Slot WarpScheduler::first_free_pipe(Slot earliest) const {
-    const WarpSet waiting = ready_to_run();
+    const WarpSet waiting = not_paused(ready_);
     if (waiting.none()) return no_slot;
     const Cycles free_at = dispatcher_.first_free_pipe(waiting);
     return free_at == Cycles::max() ? no_slot : std::max({slots_.at(free_at), earliest, ledger_.open_slot()});

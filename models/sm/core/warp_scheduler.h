@@ -52,8 +52,7 @@ public:
     }
     /// The warps that have their operands.
     WarpSet ready() const { return ready_; }
-    /// Those that no pause holds back.
-    WarpSet ready_to_run() const { return ready_ & ~view_.paused_; }
+    WarpSet not_paused(WarpSet warps) const { return warps & ~view_.paused_; }
     /// One of `eligible`, which is not empty; or null, if the policy lets the slot pass.
     Warp* pick(WarpSet eligible, Cycles now) {
         view_.now = now;

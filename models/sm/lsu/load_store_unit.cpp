@@ -30,6 +30,7 @@ LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const SmParams
       Clocked(clock),
       departures_(std::bit_ceil(params.lsu.queue)),
       events_(events),
+      pending_(Events(events).shared<Slots<Pending>>()),
       pool_(Events(events).shared<TransactionPool>()),
       queue_limit_(params.lsu.queue),
       outstanding_limit_(params.lsu.outstanding),
@@ -49,12 +50,14 @@ LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const SmParams
     const AccessPlan& plan = *instruction.access;
     const Cycles at = instruction.at;
     const bool load = !plan.writes && instruction.bursts->atomic_lanes == 0;
-    const Slots<Pending>::Index index = pending_.add(
-        {instruction.op, at, instruction.result_at, instruction.result_at,
-         load ? &owners_[instruction.warp].run->load_latency : nullptr, instruction.warp, plan.bursts});
+    const Slots<Pending>::Index index =
+        pending_.add({instruction.op, at, instruction.result_at, instruction.result_at,
+                      load ? &owners_[instruction.warp].run->load_latency : nullptr, instruction.op->pc,
+                      instruction.warp, plan.bursts});
     const Header header{index, static_cast<std::uint16_t>(interval_.count()), traffic_of(plan.space),
                         plan.writes, plan.bypass_l1};
     const bool was_empty = queue_.empty();
+    if (was_empty) queue_.clear();  // It then uses the same lines of the host's cache again.
     const std::span bursts(instruction.bursts, plan.bursts);
     unsigned passes = 0;
     for (const Burst& burst : bursts) passes += burst.passes;
@@ -175,7 +178,7 @@ void LoadStoreUnit::send(const Queued& entry, RequestPort<LoadStoreUnit>& port, 
     transaction.tag = header.pending;
     AccessInfo& info = transaction.info;
     const Pending& pending = pending_[header.pending];
-    info.issuer = {sm_, pending.warp, pending.op->pc, events_.new_request()};
+    info.issuer = {sm_, pending.warp, pending.pc, events_.new_request()};
     info.traffic = header.traffic;
     info.bypass_l1 = header.bypass_l1;
     info.evict_first = pending.op->evict_first;

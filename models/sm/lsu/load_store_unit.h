@@ -70,6 +70,7 @@ private:
         Cycles issued, done;
         Cycles least_done;          ///< Whatever memory does, as some lanes may be in shared memory.
         LatencyHistogram* latency;  ///< Null unless it is a load.
+        std::uint32_t pc;           ///< A copy, since `op` has left the host's cache by then.
         std::uint16_t warp;
         unsigned unanswered;
         unsigned replays = 0;            ///< Its transactions that wait for answers which have not set out.
@@ -132,9 +133,10 @@ private:
     std::vector<Cycles> arrivals_;  // Of responses; those in the past are weeded out only near the limit.
     std::uint64_t pushed_ = 0, departed_ = 0;
     std::vector<Cycles> departures_;  // When the last few left, by their number modulo its size.
-    Slots<Pending> pending_;
     EventBus& events_;
-    TransactionPool& pool_;  // One for all SMs, so that the next to be taken is in the host's cache.
+    // One of each for all SMs, so that the next to be taken is in the host's cache.
+    Slots<Pending>& pending_;
+    TransactionPool& pool_;
     Counter transactions_ = 0, bytes_ = 0;
     Probe queue_probe_, outstanding_probe_;
     const unsigned queue_limit_, outstanding_limit_, load_lines_;

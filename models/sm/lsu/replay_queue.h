@@ -16,11 +16,14 @@ class ReplayQueue {
 public:
     explicit ReplayQueue(unsigned warps) : warps_(warps) {}
 
-    bool holds(unsigned warp) const { return !warps_[warp].waiting.empty(); }
+    bool holds(unsigned warp) const { return entries_ != 0 && !warps_[warp].waiting.empty(); }
     Entry& back(unsigned warp) { return warps_[warp].waiting.back(); }
 
     /// An entry that `needs_answer()` takes the place of a transaction that has been answered.
-    void add(unsigned warp, const Entry& entry) { warps_[warp].waiting.push(entry); }
+    void add(unsigned warp, const Entry& entry) {
+        warps_[warp].waiting.push(entry);
+        ++entries_;
+    }
     /// Call it once for each entry that needs an answer.
     void on_answer(unsigned warp, Cycles arrival) {
         answers_.push(arrival.count() << warp_bits | warp);
@@ -50,6 +53,7 @@ public:
             // The next load then uses the same lines of the host's cache.
             if (warp.waiting.empty()) warp.waiting.clear();
         }
+        entries_ -= released;
         return released;
     }
 
@@ -61,6 +65,7 @@ private:
     };
 
     Cycles next_release_ = Cycles::max();
+    unsigned entries_ = 0;  // Of all warps.
     std::vector<WarpState> warps_;
     SortedQueue<std::uint64_t> answers_;  // Each arrival, and below it its warp.
 };
