@@ -76,7 +76,8 @@ void DramChannel::enqueue(Address address, Address end, const AccessInfo& info, 
         while (queue.full()) serve_next(Cycles::max());
 
         const Address stop = std::min(end, ((address >> row_shift_) + 1) << row_shift_);
-        DramRequest request = decode(address);
+        DramRequest& request = queue.vacancy();
+        decode(address, request);
         request.owner = owner;
         request.issuer = info.issuer;
         if (!write && owner == nobody) request.issuer.role = Issuer::Role::store_fill;
@@ -88,7 +89,7 @@ void DramChannel::enqueue(Address address, Address end, const AccessInfo& info, 
             if (!write && owner == nobody) request.ecc_bursts = request.bursts;
         }
         close_if_timed_out(request.bank, now_);
-        scheduler_->on_arrival(queue, queue.push(request, device_.is_open(request)), write);
+        scheduler_->on_arrival(queue, queue.push(device_.is_open(request)), write);
         if (owner != nobody) ++open_reads_[owner].waits;
         show_queue(write, 1);
         next_column_ = later(now_, sooner(device_.bus_free(false), device_.bus_free(true)));
@@ -96,14 +97,16 @@ void DramChannel::enqueue(Address address, Address end, const AccessInfo& info, 
     }
 }
 
-/// A request that arrives now, with its row, bank and bank group.
-DramRequest DramChannel::decode(Address address) const {
+/// Starts a request that arrives now, with its row, bank and bank group.
+void DramChannel::decode(Address address, DramRequest& request) const {
     const std::uint64_t page = address >> row_shift_, row = banks_.quotient(page);
     const std::uint64_t position = page - row * banks_.divisor();
-    const auto bank =
-        static_cast<std::uint8_t>(hash_banks_ ? banks_.wrap(position + banks_.scatter(row)) : position);
-    const auto group = static_cast<std::uint8_t>(bank & (params_.bank_groups - 1));
-    return {.arrival = now_, .row = row, .bank = bank, .group = group, .address = address};
+    request.arrival = now_;
+    request.address = address;
+    request.row = row;
+    request.bank = hash_banks_ ? banks_.wrap(position + banks_.scatter(row)) : position;
+    request.group = request.bank & (params_.bank_groups - 1);
+    request.ecc_bursts = 0;
 }
 
 void DramChannel::serve_until(Cycles limit) {

@@ -75,7 +75,7 @@ private:
     void wake() override;
 
     void enqueue(Address address, Address end, const AccessInfo& info, bool write, Index owner);
-    DramRequest decode(Address address) const;
+    void decode(Address address, DramRequest& request) const;
     void serve_until(Cycles limit);
     bool serve_next(Cycles limit);
     bool should_write() const;

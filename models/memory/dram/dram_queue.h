@@ -52,9 +52,11 @@ public:
     bool starving() const { return all_.has(next_); }
     bool full() const { return size_ == depth_ || starving(); }
 
-    /// Returns its place.
-    unsigned push(const DramRequest& request, bool hit) {
-        requests_[next_] = request;
+    /// Where the next request is written. Copying one there just after making it would stall the host.
+    DramRequest& vacancy() { return requests_[next_]; }
+    /// Queues that request, and returns its place.
+    unsigned push(bool hit) {
+        const DramRequest& request = requests_[next_];
         all_.add(next_);
         if (hit) hits_.add(next_);
         in_bank_[request.bank].add(next_);
