@@ -12,8 +12,8 @@ l1:
   latency: 4               # fitted, with sm.lsu.latency
   width: 512B              # CAL: four lines; the banks set the limit
   write_through: true      # CAL: a load of what was just stored hits, and local stores reach the L2
-  merge_lines: 20          # CAL: stores that take turns at 16 lines are merged, and at 28 few are
-  merge_cycles: 64         # fitted
+  merge_lines: 24          # CAL: stores that take turns at 16 lines are merged, and at 28 few are
+  merge_cycles: 200        # CAL: stores 217 cycles apart are not merged
   allocate_on_fill: false  # unverified
   miss_registers: 512      # fitted
   write_buffers: 256       # fitted
@@ -59,6 +59,7 @@ l2:
   partitions: 2            # CAL
   far_latency: 150         # CAL: an atomic takes 284 cycles or 461
   far_width: 28B           # fitted: CAL reads an upload at 2,100 bytes a shader clock
+  far_cycles: 2            # CAL: the card makes 33 scattered atomics or stores a shader clock
   fetch_size: 64B          # CAL
   completes_sectors: true  # Stands for byte masks
   copy_dirty_percent: 1    # CAL: an upload leaves about 0.5 MiB dirty
@@ -66,14 +67,16 @@ l2:
   dirty_at_start: 4608KiB  # CAL: a first kernel that only reads makes the DRAM write 3.5 to 5 MiB
 crossbar:
   latency: 50              # fitted, with l2.latency
-  cluster_size: 2          # CAL: two SMs together store no faster than one
-  cluster_width: 72B       # CAL: 61 bytes a shader clock
+  cluster_size: 2          # fitted: one SM stores 31 bytes a shader clock, and all together 17 each
+  cluster_width: 96B       # CAL: one SM loads 72 bytes a shader clock through its L1, and 107 past it
   request_width: 37B       # CAL: 32 bytes a shader clock
   byte_masks: true         # CAL
   channel_width: 64B       # fitted
   write_width: 64B         # fitted
   input_buffer: 32         # unverified
-  efficiency: 1            # unverified
+  efficiency: 0.9          # CAL: all SMs together load 3,900 bytes a shader clock
+  merge_reads: 4           # CAL: a line that every SM reads is served four times as fast
+  merge_groups: 8          # HOP: the GPCs
   output_queue: 64         # unverified
 tlb:
   page_size: 32MiB         # unverified: what one walk brings in

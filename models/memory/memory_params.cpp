@@ -115,6 +115,8 @@ void L2Params::declare(Parameters& p) {
           "Added to an access that has to cross to the other partition");
     p.add("far_width", far_width, 1_B, 4_KiB,
           "Bytes in a clock at which such an access crosses, while it holds its slice");
+    p.add("far_cycles", far_cycles, 0_cycles, 1000_cycles,
+          "Fewest clocks that it does so, unless the last that crossed was for the same line");
     p.add("fetch_size", fetch_size, 32_B, 256_B, "The least that a miss fetches, if a DRAM burst is less");
     p.flag("completes_sectors", completes_sectors,
            "A sector that is written in part twice is taken to be whole, and so need not be fetched");
@@ -131,7 +133,8 @@ void L2Params::declare(Parameters& p) {
     require_power_of_two(p, "fetch_size", fetch_size.count());
     p.applies(size != 0_B, {"partitions", "completes_sectors"}, "l2.size is 0");
     p.applies(has_lines, {"fetch_size"}, "the cache's size is 0");
-    p.applies(size != 0_B && partitions > 1, {"far_latency", "far_width"}, "the L2 is not in partitions");
+    p.applies(size != 0_B && partitions > 1, {"far_latency", "far_width", "far_cycles"},
+              "the L2 is not in partitions");
     p.applies(size == 0_B, {"read_only_size"}, "the L2 holds those fetches unless l2.size is 0");
 }
 
@@ -160,6 +163,11 @@ void CrossbarParams::declare(Parameters& p) {
           "Bytes a clock from a cluster's port to the L2; 0 for cluster_width");
     p.flag("byte_masks", byte_masks,
            "A store to part of a sector takes one more flit at its port, for its mask");
+    p.add("merge_reads", merge_reads, 1, 1024,
+          "The most reads of the same sectors that one response from a slice serves");
+    p.add("merge_groups", merge_groups, 1, 1024,
+          "The ports are dealt into so many groups, and only reads from one group are merged");
+    p.applies(merge_reads > 1, {"merge_groups"}, "no reads are merged");
     p.add("efficiency", efficiency, least_efficiency, 1, "The share of a slice's two widths that it reaches");
     p.add("input_buffer", input_buffer, 1_cycles, 1000_cycles,
           "The backlog at which a port pushes back, and the most packets in an input's turn");

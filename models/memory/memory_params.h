@@ -56,7 +56,7 @@ struct L2Params : DataCacheParams {
     Cycles float_atomic_interval;
     Cycles request_cycles;
     unsigned partitions = 1;
-    Cycles far_latency;
+    Cycles far_latency, far_cycles;
     Bytes far_width = 64_B;
     Bytes fetch_size = 32_B;
     bool completes_sectors{};
@@ -89,6 +89,7 @@ struct CrossbarParams {
     Bytes write_width;
     Bytes request_width;  ///< 0 for `cluster_width`.
     bool byte_masks{};
+    unsigned merge_reads = 1, merge_groups = 1;
     double efficiency = 1;
     Cycles input_buffer;
     unsigned output_queue{};

@@ -92,7 +92,15 @@ GpuMemory::GpuMemory(const sc_core::sc_module_name& name, const MemoryParams& pa
         }
     };
     const Frequency shader = shader_clock.frequency();
-    add_caches(parts.l1, "l1_cache", CacheSetup::l1(params.l1, params.dram, shader), data_input);
+    CacheSetup l1 = CacheSetup::l1(params.l1, params.dram, shader);
+    if (params.l1.line_size <= parts.l2_piece) {
+        l1.complete_below = [&parts](Address line, unsigned sectors) {
+            if (line >= host_window) return false;
+            const auto place = parts.slices->locate(line);
+            return parts.l2[place.channel]->complete(place.address, sectors);
+        };
+    }
+    add_caches(parts.l1, "l1_cache", l1, data_input);
     add_caches(parts.texture, "texture_cache",
                CacheSetup::read_only("texture_cache", params.texture_cache, shader), texture_input);
     add_caches(parts.constant, "constant_cache",

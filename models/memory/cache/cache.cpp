@@ -36,6 +36,7 @@ Cache::Cache(const sc_core::sc_module_name& name, const CacheSetup& setup, Clock
     const Clock own(setup.clock);
     latency_ = own.time_of(setup.latency);
     far_latency_ = own.time_of(setup.far_latency);
+    far_time_ = own.time_of(setup.far_cycles);
     request_time_ = own.time_of(setup.request_cycles);
     input_buffer_ = own.time_of(buffered_cycles);
     sector_time_ = sector_time(own, setup.width, setup.efficiency);

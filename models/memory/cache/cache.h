@@ -66,6 +66,9 @@ public:
     /// Leaves the tags as a global access to some sectors of one line would. Bit 0 of `sectors` is the one at
     /// `address`. It takes no time, sends nothing and counts nothing.
     void warm(Address address, unsigned sectors, bool written);
+    /// Does to those sectors what a second store to part of each would, likewise at no cost. Returns false if
+    /// the first has not come.
+    bool complete(Address address, unsigned sectors);
 
     void declare_counters(Counters& counters) const override;
     void declare_probes(Probes& probes) override;
@@ -217,7 +220,8 @@ private:
 
     // The pipeline.
     Time pipeline_free_;
-    Time latency_, far_latency_, input_buffer_, sector_time_, far_sector_time_, request_time_;
+    Time latency_, far_latency_, input_buffer_, sector_time_, far_sector_time_, far_time_, request_time_;
+    std::uint64_t last_crossed_ = 0;  // A line's number.
     unsigned line_shift_;
     unsigned fill_sectors_;  // A miss fetches whole aligned groups of this many.
     CacheSetup::TrafficSet caches_reads_, caches_writes_, always_hits_;

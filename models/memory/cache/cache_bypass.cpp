@@ -57,7 +57,9 @@ bool Cache::pass_through(Request& request, Address end, Visit::Outcome outcome) 
 /// Returns whether the store has joined an earlier one, whose acknowledgement then stands for both.
 bool Cache::merge_store(Request& request, Address end) {
     const Sectors sectors = sectors_of(request, end);
-    if (!store_merger_.merges(request.next >> line_shift_, sectors.used, request.start)) return false;
+    const std::uint64_t number = request.next >> line_shift_;
+    const auto complete = [&](unsigned twice) { return setup_.complete_below(number << line_shift_, twice); };
+    if (!store_merger_.merge(number, sectors.used, request.start, complete)) return false;
     occupy_pipeline(request, std::popcount(sectors.used), 0);
     ++merged_stores_;
     if (followed(request)) show_visit(request, Visit::Outcome::hit);

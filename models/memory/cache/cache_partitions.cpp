@@ -5,6 +5,7 @@
 // A Cache here holds lines of both partitions. A line's copy lies in the set beside its home, so no request
 // passes between slices.
 #include <bit>
+#include <utility>
 
 #include "heddle/models/memory/cache/cache.h"
 
@@ -55,7 +56,9 @@ bool Cache::is_filling(const Request& request, unsigned set, std::uint64_t numbe
 void Cache::cross(const Request& request, Crossing crossing, Sectors sectors) {
     // An atomic's operands cross, and its sectors stay at home.
     const bool atomic = request.kind == CacheAccess::Kind::atomic;
-    const Time pass = (atomic ? sector_time_ : far_sector_time_) * std::popcount(sectors.used);
+    Time pass = (atomic ? sector_time_ : far_sector_time_) * std::popcount(sectors.used);
+    const std::uint64_t number = request.next >> line_shift_;
+    if (std::exchange(last_crossed_, number) != number) pass = later(pass, far_time_);
     pipeline_free_ += pass;
     crossing_time_ += pass.count();
     ++crossings_;

@@ -90,6 +90,7 @@ CacheSetup CacheSetup::l2_slice(const L2Params& params, const DramParams& dram, 
     setup.memory_size = dram.size / params.slice_count(dram.channels);
     setup.partitioned = params.size != 0_B && params.partitions == 2;
     setup.far_latency = params.far_latency;
+    setup.far_cycles = params.far_cycles;
     setup.request_cycles = params.request_cycles;
     setup.far_width = params.far_width;
     setup.completes_sectors = params.completes_sectors;

@@ -30,7 +30,7 @@ struct CacheSetup : DataCacheParams {
     Bytes dirty_at_start;             ///< See Cache::warm_start().
     bool write_through = false;       ///< Stores that pass through go into the line too.
     bool partitioned = false;         ///< See cache_partitions.cpp.
-    Cycles far_latency, request_cycles;
+    Cycles far_latency, far_cycles, request_cycles;
     Bytes far_width = 64_B;
     unsigned merge_lines = 0;  ///< See StoreMerger.
     Cycles merge_cycles;
@@ -48,6 +48,9 @@ struct CacheSetup : DataCacheParams {
     Bytes memory_size;  ///< Of the addresses that it is given. No prefetch goes beyond it.
     /// From the addresses that the cache is given to those that its policies and events show.
     std::function<Address(Address)> to_physical = [](Address address) { return address; };
+
+    /// Calls Cache::complete() on the L2, for some sectors of the line at an address.
+    std::function<bool(Address, unsigned)> complete_below = [](Address, unsigned) { return false; };
 
     bool takes_stores() const { return shared || write_through || writes_back.any(); }
 

@@ -48,6 +48,20 @@ void Cache::warm(Address address, unsigned sectors, bool written) {
     (*tags_)[index].dirty |= sectors;
 }
 
+bool Cache::complete(Address address, unsigned sectors) {
+    if (!tags_->exists()) return false;
+    const std::uint64_t number = address >> line_shift_;
+    sectors <<= (address & (setup_.line_size.count() - 1)) / sector_bytes;
+    const unsigned set = tags_->set_of(number), way = tags_->find(set, number);
+    if (way == TagArray::none || (sectors & ~tags_->line(set, way).dirty) != 0) return false;
+    if (!setup_.completes_sectors) return true;
+    tags_->line(set, way).valid |= sectors;
+    if (!setup_.partitioned || (set ^ 1) == tags_->sets()) return true;
+    if (const unsigned copy = tags_->find(set ^ 1, number); copy != TagArray::none)
+        tags_->line(set ^ 1, copy).valid |= sectors;
+    return true;
+}
+
 /// Returns the line's index, or none if it or the whole set waits for a timed fill.
 unsigned Cache::warm_line(unsigned set, std::uint64_t number, unsigned sectors) {
     unsigned way = tags_->find(set, number);

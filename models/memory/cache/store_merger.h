@@ -12,18 +12,23 @@ namespace heddle {
 /// is merged with those and goes no further.
 ///
 /// Transactions carry no byte masks, and the L2 takes a sector that is written in part twice to be whole. So
-/// a second store to part of a sector is passed on too.
+/// the L2 must hear of a second store to part of a sector, even if that is merged.
 class StoreMerger {
 public:
     StoreMerger(unsigned lines, Time window) : window_(window), entries_(lines) {}
 
     bool exists() const { return !entries_.empty(); }
 
-    /// Whether a store to those sectors of line `number` is merged.
-    bool merges(std::uint64_t number, unsigned sectors, Time at) const {
-        return std::ranges::any_of(entries_, [&](const Entry& entry) {
-            return entry.number == number && at < entry.until && (sectors & ~entry.whole) == 0;
-        });
+    /// Whether a store to those sectors of line `number` is merged. If it is the second to part of some,
+    /// `complete` is called with those, and may refuse.
+    template <class Complete>
+    bool merge(std::uint64_t number, unsigned sectors, Time at, Complete complete) {
+        const auto entry = std::ranges::find(entries_, number, &Entry::number);
+        if (entry == entries_.end() || at >= entry->until || (sectors & ~entry->written) != 0) return false;
+        if ((sectors & ~entry->whole) != 0 && !complete(sectors & ~entry->whole)) return false;
+        entry->whole |= sectors;
+        entry->until = at + window_;
+        return true;
     }
 
     /// Notes a store that is passed on.

@@ -30,7 +30,8 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarParams& pa
       ideal_(params.ideal),
       byte_masks_(params.byte_masks),
       translates_copies_(tlb.copies),
-      turn_(params.input_buffer.count()) {
+      turn_(params.input_buffer.count()),
+      merged_reads_limit_(params.merge_reads) {
     const Clock own(params.clock);
     const auto flit_time = [&](Bytes width, double efficiency) {
         return ideal_ ? Time{} : sector_time(own, width, efficiency);
@@ -42,7 +43,7 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarParams& pa
         const Bytes width = n < clusters ? params.cluster_width : params.channel_width * map.channels();
         const Bytes request_width =
             n < clusters && params.request_width != 0_B ? params.request_width : width;
-        ports_.emplace_back(flit_time(width, 1), flit_time(request_width, 1));
+        ports_.emplace_back(flit_time(width, 1), flit_time(request_width, 1)).group = n % params.merge_groups;
     }
     for (unsigned number = 0; number < port_of_input.size(); ++number) {
         const std::string socket = "input" + std::to_string(number);
@@ -56,6 +57,7 @@ Crossbar::Crossbar(const sc_core::sc_module_name& name, const CrossbarParams& pa
         outputs_.push_back(std::make_unique<Output>(socket.c_str(), *this, number,
                                                     flit_time(params.channel_width, params.efficiency),
                                                     params.output_queue));
+        if (merged_reads_limit_ > 1 && !ideal_ && number != map.channels()) outputs_.back()->merger.emplace();
     }
     host_ = outputs_.back().get();
 
@@ -185,6 +187,8 @@ void Crossbar::declare_counters(Counters& counters) const {
     counters.add("host_bytes", host_bytes_, "bytes",
                  "The part of both that was for memory across the PCIe link",
                  [this, reads_ahead, writes_ahead] { return reads_ahead(*host_) + writes_ahead(*host_); });
+    counters.add("merged_reads", merged_reads_, "requests",
+                 "Reads that shared the response to an earlier one");
     counters.add("stalls", stalls_, "requests", "Requests held back because their port was busy or blocked");
 }
 

@@ -102,6 +102,8 @@ private:
     // crossbar_packets.cpp: a request's way out and back.
     Time dispatch(const Request& request, Time now);
     Time forward(const Request& request, Time now, AddressMap::Place place, Time translation);
+    Time join(const Request& request, Time now, Output& output, const ReadMerger::Read& read,
+              Time translation);
     Time send_copies(Request request, Time now, Time translation);
     void send_copy(const Request& request, Time now, Index route, AddressMap::Place place, unsigned length,
                    bool whole);
@@ -129,6 +131,7 @@ private:
     AddressMap map_;
     bool ideal_, byte_masks_, translates_copies_, probed_ = false;
     unsigned turn_;
+    std::uint16_t merged_reads_limit_;
     Time latency_, input_buffer_, write_flit_time_;
     std::vector<Port> ports_;
     std::vector<std::unique_ptr<Input>> inputs_;
@@ -140,7 +143,7 @@ private:
     Slots<Route> routes_;
     TransactionPool pool_;
 
-    Counter packets_ = 0, read_bytes_ = 0, write_bytes_ = 0, host_bytes_ = 0, stalls_ = 0;
+    Counter packets_ = 0, read_bytes_ = 0, write_bytes_ = 0, host_bytes_ = 0, stalls_ = 0, merged_reads_ = 0;
 };
 
 }  // namespace heddle

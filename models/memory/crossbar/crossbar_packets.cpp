@@ -57,6 +57,16 @@ Time Crossbar::forward(const Request& request, Time now, AddressMap::Place place
     Payload& payload = *request.payload;
     const AccessInfo& info = *request.info;
     Output& output = *outputs_[place.channel];
+    const bool may_merge = output.merger && payload.is_read() && info.atomic_lanes == 0;
+    std::uint32_t sectors = 0;
+    if (may_merge) {
+        const unsigned count = sectors_in(place.address, extent_of(payload));
+        sectors = count < 32 ? info.used_sectors & ((1U << count) - 1) : AccessInfo::every_sector;
+        const Port& port = request.input->port;
+        const Time arrival = later(request.at, port.free) + latency_;
+        if (const ReadMerger::Read* read = output.merger->join(place.address, sectors, port.group, arrival))
+            return join(request, now, output, *read, translation);
+    }
     const CacheTag cache_tag = std::exchange(info.cache_tag, {});
     payload.set_address(place.address);
     payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
@@ -68,8 +78,41 @@ Time Crossbar::forward(const Request& request, Time now, AddressMap::Place place
     }
     info.cache_tag = cache_tag;
     show_answer(output, info, sent.answer);
-    return later(request.at, carry_response(output, request.input->port,
-                                            sent.answer + translation + sent.lateness, sent.response_flits));
+    Port& port = request.input->port;
+    const Time ready = sent.answer + translation + sent.lateness;
+    const Time answer = carry_response(output, port, ready, sent.response_flits);
+    if (may_merge) {
+        const std::uint16_t room = merged_reads_limit_ - 1;
+        output.merger->add({place.address, ready, sectors, port.group, room});
+    }
+    return later(request.at, answer);
+}
+
+/// A read that shares an earlier one's response takes only its own port, each way.
+[[gnu::noinline]] Time Crossbar::join(const Request& request, Time now, Output& output,
+                                      const ReadMerger::Read& read, Time translation) {
+    Payload& payload = *request.payload;
+    Port& port = request.input->port;
+    const Time start = later(sooner(request.at, now + input_buffer_), port.free);
+    port.free = start + port.request_flit_time;
+    port.request_time += port.request_flit_time.count();
+    ++merged_reads_;
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+
+    const unsigned flits = used_sector_count(read.address, extent_of(payload), request.info->used_sectors);
+    const Time ready = later(read.ready, later(port.free, request.at) + latency_ + translation);
+    port.response_flits += flits;
+    const Time off_port = port.responses.book(ready, flits);
+    if (probed_) {
+        show_use(port.request_probe, port.free, port.request_flit_time);
+        show_use(port.response_probe, off_port, port.flit_time * flits);
+    }
+    if (events_.followed()) {
+        show_packet(request, output, payload, start,
+                    port.request_flit_time + port.flit_time * flits + 2 * latency_);
+        show_answer(output, *request.info, ready);
+    }
+    return off_port + latency_;
 }
 
 [[gnu::noinline]] Time Crossbar::send_copies(Request request, Time now, Time translation) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "heddle/models/base/booked_counter.h"
@@ -7,6 +8,7 @@
 #include "heddle/models/base/request_port.h"
 #include "heddle/models/base/ring.h"
 #include "heddle/models/memory/crossbar/flit_calendar.h"
+#include "heddle/models/memory/crossbar/read_merger.h"
 #include "heddle/models/memory/level_probe.h"
 
 // The two sides of a Crossbar.
@@ -47,7 +49,8 @@ struct CrossbarPort : CrossbarLink {
         : CrossbarLink(response_flit), request_flit_time(request_flit) {}
 
     Time request_flit_time;
-    unsigned blocked = 0;  ///< Its packets that wait for room at an output.
+    std::uint16_t group = 0;  ///< Of ports whose reads may be merged.
+    unsigned blocked = 0;     ///< Its packets that wait for room at an output.
 };
 
 /// The way to one L2 slice or to the host, with its queue of `depth` packets.
@@ -78,6 +81,7 @@ struct CrossbarOutput : CrossbarLink {
     unsigned number, depth, oldest = 0;
     std::vector<Time> departures;  ///< Of the last packets sent, oldest at `oldest`.
     Ring<Packet> waiting;          ///< While the target holds one back.
+    std::optional<ReadMerger> merger;
     BookedCounter write_bytes;
     RequestPort<Crossbar> end;
 };
