@@ -24,6 +24,7 @@ inline void prefetch(const void* first, std::size_t bytes = 1) {
     for (std::size_t offset = 0; offset < bytes; offset += host_line) {
         __builtin_prefetch(static_cast<const char*>(first) + offset);
     }
+    asm volatile("");
 }
 
 }  // namespace heddle

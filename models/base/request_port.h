@@ -57,6 +57,11 @@ public:
         return reply.at;
     }
 
+    /// See DirectTarget::expect().
+    void announce(Address address) const {
+        if (target_ != nullptr) target_->expect(address);
+    }
+
     /// For Component::describe_waits(): names the target, if it owes an answer.
     void describe_waits(std::vector<std::string>& waits) const {
         if (unanswered_ == 0) return;

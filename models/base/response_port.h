@@ -95,6 +95,7 @@ private:
 ///     Reply on_request(unsigned port, Payload& payload, Time at);
 ///     Time on_blocking(unsigned port, Payload& payload, Time at);  // b_transport: when it is done
 ///     unsigned on_debug(unsigned port, Payload& payload);          // transport_dbg: the bytes moved
+///     void expect(Address address) const;                          // if it likes; see DirectTarget
 template <class Owner>
 class ResponsePort final : public ResponsePortBase {
 public:
@@ -114,6 +115,10 @@ private:
             held_ = &payload;
         }
         return Reply::accepted(later(at, reply.taken_at));
+    }
+
+    void expect([[maybe_unused]] Address address) const override {
+        if constexpr (requires { owner().expect(address); }) owner().expect(address);
     }
 
     tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& phase,

@@ -135,6 +135,9 @@ private:
 
     // cache_pipeline.cpp. A step that returns false, or no way, has stalled, and is tried again later.
     Reply on_request(unsigned port, Payload& payload, Time at);
+    void expect(Address address) const {
+        tags_->prefetch_to_host_cache(tags_->set_of(address >> line_shift_));
+    }
     bool is_simple(const Payload& payload) const;
     template <CacheAccess::Kind kind, bool shared>
     [[gnu::noinline, gnu::flatten]] Reply take_simple(Transaction& payload, Time at);

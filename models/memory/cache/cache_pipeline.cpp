@@ -113,6 +113,7 @@ bool Cache::look_up(Request& request, Address end) {
     const bool hooked = !request.simple && hooks_.active();
     const std::uint64_t number = request.next >> line_shift_;
     unsigned set = tags_->set_of(number);
+    if (request.shared) tags_->prefetch_to_host_cache(set);  // Nothing has announced it.
     Crossing crossing;
     if (request.shared && setup_.partitioned && !choose_partition(request, sectors.used, set, crossing))
         return false;

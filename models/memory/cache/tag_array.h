@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -7,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "heddle/models/base/host_cache.h"
 #include "heddle/models/memory/cache/replacement.h"
 #include "heddle/models/memory/divider.h"
 #include "heddle/models/memory/memory_params.h"
@@ -58,6 +60,12 @@ public:
     /// Under a hashed index, a bit that follows no stride of line numbers. Otherwise 0.
     unsigned scatter_bit(std::uint64_t number) const {
         return index_ == Index::hashed ? Divider(2).scatter(number) : 0;
+    }
+
+    void prefetch_to_host_cache(unsigned set) const {
+        if (lines_.empty()) return;
+        prefetch_now(&partial_tags_[std::size_t{set} * row_bytes_]);
+        prefetch_now(&lines_[index_of(set, 0)], std::min(ways_, 16U) * sizeof(CacheLine));
     }
 
     /// The way that holds line `number`, or `none`.

@@ -100,7 +100,10 @@ LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const SmParams
         back_pressure_.queue_until =
             needed < departed_ ? departures_[needed & (departures_.size() - 1)] + latency_ : Cycles::max();
     }
-    if (was_empty) wake_for_head(at);
+    if (was_empty) {
+        wake_for_head(at);
+        announce_head();
+    }
 }
 
 /// Gives `bursts` to the replay queue. All but the first `at_once` wait there for answers.
@@ -117,6 +120,10 @@ LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const SmParams
 
 inline void LoadStoreUnit::wake_for_head(Cycles earliest) {
     if (!queue_.empty()) wake_by(later(later(earliest, next_send_), queue_.front().not_before));
+}
+
+inline void LoadStoreUnit::announce_head() {
+    if (!queue_.empty()) port_for(queue_.front()).announce(queue_.front().burst.address);
 }
 
 inline void LoadStoreUnit::wake_by(Cycles edge) {
@@ -150,6 +157,7 @@ inline void LoadStoreUnit::send_due(Cycles now) {
         next_send_ = now + Cycles(head.header.gap);
         departures_[departed_ & (departures_.size() - 1)] = now;
         if (departed_++ + queue_limit_ == pushed_) announce_room(now);
+        announce_head();
         send(head, port, now, present);
     }
 }

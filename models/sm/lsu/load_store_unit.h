@@ -115,6 +115,7 @@ private:
     bool below_limit(Cycles now);
     void announce_room(Cycles now);
     void wake_for_head(Cycles earliest);
+    void announce_head();
     void wake_by(Cycles edge);
     RequestPort<LoadStoreUnit>& port_for(const Queued& entry) {
         const Traffic traffic = entry.header.traffic;
