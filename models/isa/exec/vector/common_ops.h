@@ -153,54 +153,46 @@ void store_word_in_line(const Op& op, Engine& engine) {
     }
 }
 
-/// Each op jumps straight to the next one's label. With a `switch`, that takes three jumps.
+/// Returns the next op to run.
+inline const Op* run_op(const Op* op, Engine& engine) {
+    switch (op->common[engine.partial]) {
+        case Common::none: return op->run(op, engine);
+        case Common::copy: compute_in_line<same>(*op, engine); break;
+        case Common::add: compute_in_line<add>(*op, engine); break;
+        case Common::subtract: compute_in_line<subtract>(*op, engine); break;
+        case Common::multiply: compute_in_line<multiply>(*op, engine); break;
+        case Common::multiply_add: compute_in_line<multiply_add>(*op, engine); break;
+        case Common::and_: compute_in_line<bitwise_and>(*op, engine); break;
+        case Common::or_: compute_in_line<bitwise_or>(*op, engine); break;
+        case Common::xor_: compute_in_line<bitwise_xor>(*op, engine); break;
+        case Common::shift_left: compute_in_line<shift_left>(*op, engine); break;
+        case Common::shift_right_s32: compute_in_line<shift_right_signed>(*op, engine); break;
+        case Common::shift_right_u32: compute_in_line<shift_right>(*op, engine); break;
+        case Common::multiply_add_wide_s32: compute_in_line<multiply_add_wide<Ints>>(*op, engine); break;
+        case Common::multiply_add_wide_u32: compute_in_line<multiply_add_wide<Words>>(*op, engine); break;
+        case Common::add64: compute_in_line<add64>(*op, engine); break;
+        case Common::add_f32: compute_floats_in_line<plain_sum>(*op, engine); break;
+        case Common::subtract_f32: compute_floats_in_line<plain_difference>(*op, engine); break;
+        case Common::multiply_f32: compute_floats_in_line<plain_product>(*op, engine); break;
+        case Common::fma_f32: compute_floats_in_line<fused<Floats>>(*op, engine); break;
+        case Common::equal: compare_in_line<equal<Words>>(*op, engine); break;
+        case Common::less_s32: compare_in_line<less<Ints>>(*op, engine); break;
+        case Common::less_u32: compare_in_line<less<Words>>(*op, engine); break;
+        case Common::logic: engine.combine_predicates(*op); break;
+        case Common::load_shared_word: load_word_in_line<ptx::Space::shared>(*op, engine); break;
+        case Common::load_global_word: load_word_in_line<ptx::Space::global>(*op, engine); break;
+        case Common::store_shared_word: store_word_in_line<ptx::Space::shared>(*op, engine); break;
+        case Common::store_global_word: store_word_in_line<ptx::Space::global>(*op, engine); break;
+        case Common::add_to_shared_word: add_to_shared_word(*op, engine); break;
+        case Common::load_shared_vector: load_shared_vector(*op, engine); break;
+        case Common::load_shared_words: return load_shared_words(op, engine);
+        case Common::skip: return engine.skip(op);
+        case Common::rejoin: return engine.rejoin(op);
+        default: __builtin_unreachable();
+    }
+    return op + 1;
+}
+
 [[gnu::flatten]] inline void run_ops(const Op* op, const Op* end, Engine& engine) {
-    // clang-format off
-    static const void* const labels[] = {
-        &&none,
-        &&copy, &&add, &&subtract, &&multiply, &&multiply_add, &&and_, &&or_, &&xor_,
-        &&shift_left, &&shift_right_s32, &&shift_right_u32, &&multiply_add_wide_s32, &&multiply_add_wide_u32, &&add64,
-        &&add_f32, &&subtract_f32, &&multiply_f32, &&fma_f32,
-        &&equal, &&less_s32, &&less_u32, &&logic, &&skip, &&rejoin,
-        &&load_shared_word, &&load_global_word, &&store_shared_word, &&store_global_word, &&add_to_shared_word,
-        &&load_shared_vector, &&load_shared_words};
-    static_assert(std::size(labels) == static_cast<std::size_t>(Common::load_shared_words) + 1);
-    std::size_t partial = engine.partial;
-    const void* const last = &&done;
-    const auto label = [&] { return op == end ? last : labels[static_cast<std::size_t>(op->common[partial])]; };
-    goto *label();
-copy: compute_in_line<same>(*op++, engine); goto *label();
-add: compute_in_line<add>(*op++, engine); goto *label();
-subtract: compute_in_line<subtract>(*op++, engine); goto *label();
-multiply: compute_in_line<multiply>(*op++, engine); goto *label();
-multiply_add: compute_in_line<multiply_add>(*op++, engine); goto *label();
-and_: compute_in_line<bitwise_and>(*op++, engine); goto *label();
-or_: compute_in_line<bitwise_or>(*op++, engine); goto *label();
-xor_: compute_in_line<bitwise_xor>(*op++, engine); goto *label();
-shift_left: compute_in_line<shift_left>(*op++, engine); goto *label();
-shift_right_s32: compute_in_line<shift_right_signed>(*op++, engine); goto *label();
-shift_right_u32: compute_in_line<shift_right>(*op++, engine); goto *label();
-multiply_add_wide_s32: compute_in_line<multiply_add_wide<Ints>>(*op++, engine); goto *label();
-multiply_add_wide_u32: compute_in_line<multiply_add_wide<Words>>(*op++, engine); goto *label();
-add64: compute_in_line<add64>(*op++, engine); goto *label();
-add_f32: compute_floats_in_line<plain_sum>(*op++, engine); goto *label();
-subtract_f32: compute_floats_in_line<plain_difference>(*op++, engine); goto *label();
-multiply_f32: compute_floats_in_line<plain_product>(*op++, engine); goto *label();
-fma_f32: compute_floats_in_line<fused<Floats>>(*op++, engine); goto *label();
-equal: compare_in_line<equal<Words>>(*op++, engine); goto *label();
-less_s32: compare_in_line<less<Ints>>(*op++, engine); goto *label();
-less_u32: compare_in_line<less<Words>>(*op++, engine); goto *label();
-logic: engine.combine_predicates(*op++); goto *label();
-load_shared_word: load_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
-load_global_word: load_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
-store_shared_word: store_word_in_line<ptx::Space::shared>(*op++, engine); goto *label();
-store_global_word: store_word_in_line<ptx::Space::global>(*op++, engine); goto *label();
-add_to_shared_word: add_to_shared_word(*op++, engine); goto *label();
-load_shared_vector: load_shared_vector(*op++, engine); goto *label();
-load_shared_words: op = load_shared_words(op, engine); goto *label();
-skip: op = engine.skip(op); partial = engine.partial; goto *label();
-rejoin: op = engine.rejoin(op); partial = engine.partial; goto *label();
-none: op = op->run(op, engine); partial = engine.partial; goto *label();
-done:;
-    // clang-format on
+    while (op != end) op = run_op(op, engine);
 }
