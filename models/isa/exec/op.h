@@ -101,7 +101,7 @@ constexpr bool uses_spread(Code code) { return code >= Code::load && code <= Cod
 constexpr bool exchanges(Code code) { return code >= Code::shuffle && code <= Code::warp_sync; }
 
 // clang-format off
-/// The commonest ops, which vector/common_ops.h runs without a call. It has a label for each, in this order.
+/// The commonest ops, which vector/common_ops.h runs without a call.
 enum class Common : std::uint8_t {
     none,
     copy, add, subtract, multiply, multiply_add, and_, or_, xor_, shift_left, shift_right_s32, shift_right_u32,
