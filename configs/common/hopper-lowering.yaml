@@ -11,6 +11,7 @@ lowering:
   predicates: 7
   hoist_registers: 32         # the most that leaves full occupancy
   hoist_margin: 8             # fitted
+  spill_margin_percent: 1     # fitted
   interleave_percent: 50      # fitted
   shared_load_distance: 24
   unroll_limit: 68            # SASS

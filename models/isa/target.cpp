@@ -24,6 +24,9 @@ void LoweringParams::declare(Parameters& p) {
           "Registers that a thread may reach so that loads and independent work move up");
     p.add("hoist_margin", hoist_margin, 0, 256,
           "Registers that a thread which needs more than that anyway may add for the same purpose");
+    p.add("spill_margin_percent", spill_margin_percent, 0, 50,
+          "A kernel that spills frees this share of its registers more, and moves its reloads up as it does "
+          "loads");
     p.add("shared_vector_bytes", shared_vector_bytes, 4, 16,
           "Most bytes a lane that one shared-memory instruction moves");
     p.add("interleave_percent", interleave_percent, 0, 1000,

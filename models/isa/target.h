@@ -18,6 +18,7 @@ struct LoweringParams {
     unsigned predicates{};
     unsigned hoist_registers{};
     unsigned hoist_margin{};
+    unsigned spill_margin_percent{};
     unsigned shared_vector_bytes{};
     unsigned interleave_percent{};
     unsigned shared_load_distance{};

@@ -320,14 +320,55 @@ TEST(Unrolling, AnAddressThatMovesByANumberIsWorkedOutOnceInARound) {
     EXPECT_EQ(second_trip("mul.wide.s32 R2, r2, 4;"), 2U + 1U + 3U);
 }
 
-TEST(Unrolling, ALoopOfUnknownLengthStaysIfItsControlIsASmallPart) {
-    const auto unrolled = [](unsigned products) {
-        return summing(hopper(), repeated(products, "mul.rn.f32 r3, r3, r3;"))
-                   .code.segments[1]
-                   .later_copies != 0;
+TEST(Unrolling, ALoopOfUnknownTripCountMayBeLongerIfItLoads) {
+    const auto unrolled = [](const std::string& load, unsigned products) {
+        const std::string loop =
+            "ld.param.u64 R1, [from]; ld.param.u32 r1, [n]; mov.u32 r2, 0; mov.u32 r3, %tid.x;"
+            "mov.u32 r4, %tid.y; TOP:" +
+            load + repeated(products, "mul.rn.f32 r3, r3, r4;") +
+            "add.s32 r2, r2, 1; setp.lt.s32 p, r2, r1; @p bra TOP; st.shared.u32 [tile], r3; ret;";
+        return whole_kernel(loop, hopper()).code.segments[1].later_copies != 0;
     };
-    EXPECT_TRUE(unrolled(20));
-    EXPECT_FALSE(unrolled(40));
+    EXPECT_TRUE(unrolled("", 16));
+    EXPECT_FALSE(unrolled("", 24));
+    EXPECT_TRUE(unrolled("ld.global.f32 r4, [R1]; add.s64 R1, R1, 4;", 40));
+    EXPECT_FALSE(unrolled("ld.global.f32 r4, [R1]; add.s64 R1, R1, 4;", 48));
+}
+
+TEST(Unrolling, LaterTripsOfARoundWaitOnlyAlongRecurrences) {
+    const auto trips_that_wait_for_the_root = [](const std::string& root) {
+        return std::ranges::count_if(
+            later_trips(summing(hopper(), root), 4), [](std::span<const MachineOp> trip) {
+                const auto special = std::ranges::find(trip, OpClass::special, &MachineOp::op_class);
+                return std::any_of(special + 1, trip.end(), [&special](const MachineOp& op) {
+                    return std::ranges::count(op.operands, special->results[0]) > 0;
+                });
+            });
+    };
+    EXPECT_EQ(trips_that_wait_for_the_root("sqrt.approx.ftz.f32 r5, r2; add.f32 r3, r3, r5;"), 1);
+    EXPECT_EQ(trips_that_wait_for_the_root("sqrt.approx.ftz.f32 r5, r3; add.f32 r3, r3, r5;"), 4);
+}
+
+TEST(Unrolling, ALoopWithAnExactDivisionStays) {
+    EXPECT_EQ(summing(hopper(), "div.rn.f32 r3, r3, r2;").code.segments[1].later_copies, 0U);
+}
+
+TEST(Assembler, OtherWorkFillsTheSlotsBetweenProducts) {
+    const std::string products =
+        repeated(2, "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {r1#, r2#}, {a, b}, {c}, {r3#, r4#};");
+    const Kernel kernel = lowered(products + "xor.b32 r1, a, c; xor.b32 r2, b, c;", hopper(), {},
+                                  "st.shared.u32 [r1], r10; st.shared.u32 [r2], r11;");
+    EXPECT_EQ(letters(kernel), "tllt");
+}
+
+TEST(Assembler, ASharedVariableIsLocatedBeforeTheInnerLoopThatNamesIt) {
+    const auto length = [](const std::string& access, Change change) {
+        const Kernel kernel = summing(hopper(change), ".pragma \"nounroll\";" + access);
+        return std::pair(kernel.code.segments[0].op_count, kernel.code.segments[1].op_count);
+    };
+    const auto with = length("st.shared.u32 [tile], r2;", nullptr);
+    const auto without = length("st.shared.u32 [tile], r2;", [](auto& c) { c.shared_window = false; });
+    EXPECT_EQ(with, std::pair(without.first + 3, without.second));
 }
 
 bool is_predicated(const std::string& region) {
@@ -375,6 +416,17 @@ TEST(Assembler, PairsOfRegistersAreZeroedAndSpilledTogether) {
     };
     EXPECT_GT(reloads(nullptr), 0);
     EXPECT_LT(3 * reloads(nullptr), 2 * reloads([](auto& c) { c.register_pairs = false; }));
+}
+
+TEST(Assembler, AMarginMakesAKernelThatSpillsSpillMore) {
+    const auto spilled = [](unsigned registers, Change change) {
+        return lowered(repeated(40, "ld.global.u32 r#, [A+#00];"), hopper(change),
+                       {.max_registers = registers}, repeated(40, "st.global.u32 [B+#00], r#;"))
+            .spilled;
+    };
+    const Change tenth = [](auto& c) { c.spill_margin_percent = 10; };
+    EXPECT_EQ(spilled(33, tenth), spilled(33, [](auto& c) { c.spill_margin_percent = 0; }) + 3 * 4_B);
+    EXPECT_EQ(spilled(50, tenth), 0_B);
 }
 
 TEST(Assembler, HalfPrecisionArithmeticPicksItsHalvesAndContracts) {

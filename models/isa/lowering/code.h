@@ -154,7 +154,8 @@ struct Node {
     bool whole_card = false;     ///< As in MachineOp.
     bool from_sequence = false;  ///< The compiler never saw it, so cannot have moved it out of a loop.
     Trips trips = Trips::all;
-    bool leads = false;  ///< A load that an unrolled loop issues together with those of earlier trips.
+    bool leads = false;        ///< A load that an unrolled loop issues together with those of earlier trips.
+    bool interleaved = false;  ///< Likewise for other work, which takes no register for that.
 
     /// Of an `mma`: how many of its last arguments are the words of A, and how many before those are B's.
     std::uint8_t a_words = 0, b_words = 0;

@@ -98,8 +98,9 @@ private:
             if (node.action == Action::receive || !issues_in(copy, node.trips)) continue;
             MachineOp& op = machine_.ops.emplace_back(operation(node));
             // A trip's addresses are known only when it runs, so its loads cannot move up to an earlier trip.
-            // The same loads overlap if only the first of those trips waits for its own.
-            if (node.leads && copy > 0 && (copy - 1) % overlapped != 0 &&
+            // The same loads overlap if only the first of those trips waits for its own, and so does other
+            // work.
+            if ((node.leads || node.interleaved) && copy > 0 && (copy - 1) % overlapped != 0 &&
                 machine_.scoreboard_size < max_names) {
                 op.results = {static_cast<Register>(machine_.scoreboard_size++)};
             }

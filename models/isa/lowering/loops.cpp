@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "heddle/models/isa/lowering/passes.h"
+#include "heddle/models/isa/lowering/recurrences.h"
 
 namespace heddle::isa::lowering {
 namespace {
@@ -217,13 +218,42 @@ bool may_unroll(const Code& code, const Flow& flow, const Routine& routine, cons
     return code.is_entered_from_above(loop) && !flow.instructions[head.first].ptx->has(ptx::Flag::no_unroll);
 }
 
-/// Whether ptxas would unroll again a marked loop of unknown length. Shared loads are a reason in themselves.
-bool gains_enough(std::span<const Node> body) {
-    constexpr unsigned least_percent = 14;
-    const std::size_t saved = body.size() - std::ranges::count(body, Trips::all, &Node::trips);
-    return 100 * saved >= least_percent * body.size() || std::ranges::any_of(body, [](const Node& node) {
-               return node.memories == in_shared && !node.writes_memory;
-           });
+/// How long a loop of unknown trip count may be for ptxas to unroll it, given the limit for a known one. It
+/// goes further where it can then overlap loads. Found by assembling loops of each kind in many lengths.
+std::size_t longest_of_unknown_count(std::span<const Node> body, unsigned limit) {
+    std::size_t longest = limit / 3, shared_loads = 0;
+    for (const Node& node : body) {
+        if (node.op_class != OpClass::memory || (node.results.empty() && node.copy_role == CopyRole::none))
+            continue;
+        if (node.is_near()) {
+            ++shared_loads;
+        } else {
+            longest = (3 * limit - 1) / 4;
+        }
+    }
+    return std::min<std::size_t>(longest + 4 * shared_loads, 3 * limit / 2);
+}
+
+/// ptxas leaves a loop alone if a routine or a `wmma` has brought branches into it.
+bool hides_branches(std::span<const Node> body, const Flow& flow) {
+    return std::ranges::any_of(body, [&flow](const Node& node) {
+        return node.action == Action::boundary ||
+               flow.instructions[node.instruction].ptx->opcode == ptx::Opcode::wmma_mma;
+    });
+}
+
+/// Once all of a loop's loads lead, its trips are interleaved, and wait for each other only along
+/// recurrences.
+void mark_interleaved(std::span<Node> body) {
+    const bool waits = std::ranges::any_of(body, [](const Node& node) {
+        const bool loads = node.op_class == OpClass::memory && !node.results.empty();
+        return node.action == Action::ordered || node.op_class == OpClass::barrier ||
+               (loads && !node.leads && !node.is_near()) || (node.writes_memory && node.is_near());
+    });
+    if (waits) return;
+    const std::vector<bool> recurs = find_recurrences(body);
+    for (std::size_t n = 0; n < body.size(); ++n)
+        body[n].interleaved = !recurs[n] && body[n].trips == Trips::all && !body[n].results.empty();
 }
 
 /// By value: the constant that it holds before its only other write, if there is one.
@@ -280,7 +310,7 @@ void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const Lo
     const bool again = flow.target >= first_unrolling_compiler;
     if (card.unroll_limit == 0 || (again && !card.unroll_again)) return;
     if (code.loops.empty()) return;
-    const std::size_t longest_complete = 8 * card.unroll_limit;
+    const std::size_t longest_complete = std::size_t{again ? 7U : 8U} * card.unroll_limit;
     const std::vector<std::uint32_t> starts = code.segment_starts();
     const std::vector<Argument> initial = initial_constants(code);
     std::vector<Node> tests;
@@ -298,18 +328,13 @@ void unroll_loops(Code& code, const Flow& flow, const Routine& routine, const Lo
         const std::size_t length =
             body.size() + (again ? 3 * std::ranges::count(body, OpClass::memory, &Node::op_class) / 4 : 0);
         const bool completely = trips != 0 && trips * length <= longest_complete;
-        const bool has_wmma = std::ranges::any_of(body, [&flow](const Node& node) {
-            return (node.op_class == OpClass::tensor || node.op_class == OpClass::tensor64) &&
-                   flow.instructions[node.instruction].ptx->opcode == ptx::Opcode::wmma_mma;
-        });
-        if (!completely && (length > card.unroll_limit || has_wmma)) continue;
+        const std::size_t longest =
+            again && trips == 0 ? longest_of_unknown_count(body, card.unroll_limit) : card.unroll_limit;
+        if (!completely && (length > longest || (again && hides_branches(body, flow)))) continue;
         if (card.wide_multiply) straight.mark_shared_addresses(completely ? Trips::first : Trips::round_ends);
         straight.mark_control(*test, completely ? Trips::none : Trips::round_ends);
-        if (trips == 0 && again && !gains_enough(body)) {
-            for (Node& node : body) node.trips = Trips::all;
-            continue;
-        }
         straight.mark_leading_loads();
+        if (again) mark_interleaved(body);
         code.unrolled.push_back({loop});
         if (trips != 0) continue;
         // The trip count is tested before the rounds and the remainder, with convergence barriers around

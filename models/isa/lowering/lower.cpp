@@ -109,7 +109,8 @@ private:
         Liveness liveness(code);
         const unsigned needed = liveness.peak_pressure(code, card_.predicates);
         if (needed > limit_) {
-            spill_words_ += spill(code, liveness, limit_, card_, spill_words_);
+            const unsigned kept = limit_ - limit_ * card_.spill_margin_percent / 100;
+            spill_words_ += spill(code, liveness, kept, card_, spill_words_);
             liveness = Liveness(code);
         }
         const Budget budget = budget_for(needed);

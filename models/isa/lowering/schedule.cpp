@@ -7,6 +7,13 @@ namespace {
 /// How far ahead an operation is looked for.
 constexpr std::uint32_t window = 96;
 
+/// From one matrix product to the next.
+constexpr std::uint32_t product_slots = 4;
+
+bool is_product(const Node& node) {
+    return node.op_class == OpClass::tensor || node.op_class == OpClass::tensor64;
+}
+
 /// An assembler's rough idea of a latency, in issue slots of one warp. It need not match the card: one
 /// schedule then serves every point of a sweep over timings.
 std::uint32_t assumed_latency(const Node& node, const LoweringParams& card) {
@@ -17,7 +24,7 @@ std::uint32_t assumed_latency(const Node& node, const LoweringParams& card) {
         case OpClass::shuffle:
         case OpClass::tensor:
         case OpClass::tensor64: return card.shared_load_distance;
-        case OpClass::spill_load: return 12;
+        case OpClass::spill_load: return card.spill_margin_percent > 0 ? 100 : 12;
         case OpClass::special:
         case OpClass::fp64: return 6;
         default: return 4;
@@ -189,6 +196,11 @@ private:
         return change;
     }
 
+    /// A product leaves slots free after it, for any work but another product.
+    std::uint32_t earliest(std::uint32_t i, std::uint32_t now) const {
+        return std::max({tasks_[i].ready, now, is_product(nodes_[i]) ? next_product_ : 0});
+    }
+
     std::uint32_t choose(std::uint32_t head, std::uint32_t now) const {
         std::uint32_t best = head;
         int crossed = tasks_[head].pressure - std::min(growth(tasks_[head]), 0);
@@ -196,8 +208,7 @@ private:
         for (std::uint32_t i = head + 1; i < end; ++i) {
             const Task& task = tasks_[i];
             if (task.waits == 0) {
-                const std::uint32_t start = std::max(task.ready, now),
-                                    rival = std::max(tasks_[best].ready, now);
+                const std::uint32_t start = earliest(i, now), rival = earliest(best, now);
                 const bool better = start < rival || (start == rival && task.height > tasks_[best].height);
                 const auto budget = static_cast<int>(task.for_load ? budget_.loads : budget_.arithmetic);
                 if (better && growth(task) <= std::max(budget - crossed, 0)) best = i;
@@ -209,6 +220,7 @@ private:
 
     void order() {
         ordered_.clear();
+        next_product_ = 0;
         for (std::uint32_t head = 0, now = 0; head < tasks_.size(); ++now) {
             const std::uint32_t chosen = choose(head, now);
             Task& task = tasks_[chosen];
@@ -216,7 +228,8 @@ private:
             for (std::uint32_t i = head; i < chosen; ++i) {
                 if (tasks_[i].waits != nobody) tasks_[i].pressure += change;
             }
-            now = std::max(now, task.ready);
+            now = earliest(chosen, now);
+            if (is_product(nodes_[chosen])) next_product_ = now + product_slots;
             for (std::uint32_t e = task.first_edge; e != nobody; e = edges_[e].next) {
                 Task& later = tasks_[edges_[e].to];
                 --later.waits;
@@ -245,6 +258,7 @@ private:
 
     std::uint32_t segment_ = 0;  ///< The first of those that are being ordered.
     std::span<Node> nodes_;      ///< Theirs, without the terminator.
+    std::uint32_t next_product_ = 0;
     std::vector<Task> tasks_;
     std::vector<Edge> edges_;
     std::vector<Version> versions_;
@@ -261,7 +275,7 @@ void schedule(Code& code, const Liveness& liveness, const LoweringParams& card, 
 
 void pad_products(Code& code) {
     const auto waits = [](const Node& product, const Node& next) {
-        if (product.op_class != OpClass::tensor && product.op_class != OpClass::tensor64) return false;
+        if (!is_product(product)) return false;
         // Products of doubles are that far apart even if they are independent.
         bool found = product.op_class == OpClass::tensor64 && next.op_class == OpClass::tensor64;
         next.for_each_read([&](Value v) { found = found || std::ranges::count(product.results, v) > 0; });

@@ -205,11 +205,12 @@ void load_blocks(Builder& b, Halves address, std::int32_t offset, const Results&
     }
 }
 
-/// A constant that the PTX adds to a fragment's address becomes an offset of each access, but for tf32.
+/// A constant that the PTX adds to a fragment's address becomes an offset of each access, but for tf32 and
+/// where the PTX names shared memory.
 ptx::Operand base_of(const Builder& b) {
     ptx::Operand address = b.in().address;
-    if (b.card.tensor_cores && b.in().type != Type::tf32 && address.is_register() &&
-        b.facts[address.index].base >= 0)
+    if (b.card.tensor_cores && b.in().type != Type::tf32 && b.in().space != ptx::Space::shared &&
+        address.is_register() && b.facts[address.index].base >= 0)
         address.index = b.facts[address.index].base;
     return address;
 }
@@ -244,11 +245,12 @@ public:
     }
 
 private:
-    /// Steps of one `number` and the same inputs are shared between instructions, and may leave a loop.
+    /// Steps of one `number` and the same inputs are shared between instructions, and may leave a loop
+    /// unless they are for `ldmatrix`.
     void emit_step(OpClass op_class, const Results& to, const Arguments& from, unsigned number) {
         Node& node = b_.emit(op_class, to, from);
         node.signature = mixed(static_cast<unsigned>(Opcode::wmma_load), number);
-        node.from_sequence = true;
+        node.from_sequence = !b_.card.tensor_cores || in_.space != ptx::Space::shared;
     }
     Argument step(OpClass op_class, const Arguments& from, unsigned number) {
         const Value result = b_.temporary();

@@ -7,15 +7,13 @@
 namespace heddle::isa::lowering {
 namespace {
 
-/// By segment: the one where ptxas works out the addresses that it names. A short inner loop has that done
+/// By segment: the one where ptxas works out the addresses that it names. An inner loop has that done
 /// before it.
 std::vector<std::uint32_t> find_places(const Code& code) {
-    constexpr unsigned longest_loop = 64;
-    const std::vector<std::uint32_t> starts = code.segment_starts();
     std::vector<std::uint32_t> places(code.segment_count());
     std::iota(places.begin(), places.end(), 0);
     for (const Loop& loop : code.inner_loops()) {
-        if (code.is_entered_from_above(loop) && starts[loop.last + 1] - starts[loop.head] <= longest_loop)
+        if (code.is_entered_from_above(loop))
             std::fill(&places[loop.head], &places[loop.last] + 1, loop.head - 1);
     }
     return places;
