@@ -1,8 +1,12 @@
 // The short cuts that speed the memory system up must change no time.
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <random>
+#include <vector>
 
 #include "heddle/models/base/protocol_checker.h"
+#include "heddle/models/base/registry.h"
 #include "heddle/models/memory/cache/cache.h"
 #include "heddle/models/memory/crossbar/crossbar.h"
 #include "heddle/models/memory/dram/dram_channel.h"
@@ -68,6 +72,32 @@ double latency_of_mixed_traffic(bool checked) {
 
 TEST(ShortCuts, PortsBoundToEachOtherGiveTheTimesOfTheBaseProtocol) {
     EXPECT_EQ(latency_of_mixed_traffic(false), latency_of_mixed_traffic(true));
+}
+
+TEST(ShortCuts, LruEvictsWhatAPlainListWould) {
+    std::mt19937_64 random(1);
+    for (const unsigned ways : {2U, 4U, 8U, 9U, 24U, 64U}) {
+        const auto lru = Registry<Replacement>::create("lru", {2, ways}, {});
+        std::array<std::vector<unsigned>, 2> newest_first;
+        for (unsigned way = ways; way-- != 0;) {
+            for (auto& order : newest_first) order.push_back(way);
+        }
+        for (unsigned step = 0; step < 2000; ++step) {
+            const unsigned set = random() % 2, way = random() % ways;
+            const unsigned position = random() % 4 == 0 ? random() % ways : 0;
+            position == 0 ? lru->on_hit(set, way) : lru->on_insert(set, way);
+            if (position != 0) lru->on_demote(set, way, position);
+            std::vector<unsigned>& order = newest_first[set];
+            std::erase(order, way);
+            order.insert(order.begin() + position, way);
+
+            Replacement::Ways candidates = Replacement::Ways(random()) & Replacement::Ways::first(ways);
+            candidates.add(way);
+            const auto oldest = std::find_if(order.rbegin(), order.rend(),
+                                             [&](unsigned other) { return candidates.has(other); });
+            ASSERT_EQ(lru->victim(set, candidates), *oldest) << ways << " ways, step " << step;
+        }
+    }
 }
 
 }  // namespace
