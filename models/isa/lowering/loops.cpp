@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -59,7 +58,8 @@ public:
     void mark_shared_addresses(Trips trips) const {
         const std::unordered_map<Value, bool> stepped = find_stepped_values();
         std::unordered_set<Value> in_each_trip;
-        for (Node& node : body_ | std::views::reverse) {
+        for (std::size_t n = body_.size(); n-- > 0;) {
+            Node& node = body_[n];
             if (is_step(node)) continue;
             const auto is_needed = [&](Value v) { return in_each_trip.contains(v); };
             const bool is_address = !node.results.empty() && stepped.contains(node.results[0]) &&
@@ -68,7 +68,7 @@ public:
                 node.trips = trips;
                 continue;
             }
-            for (const Argument data : node.arguments | std::views::drop(node.address_arguments)) {
+            for (const Argument data : std::span(node.arguments).subspan(node.address_arguments)) {
                 if (data.is_value()) in_each_trip.insert(data.bits);
             }
         }
