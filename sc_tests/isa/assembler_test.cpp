@@ -429,6 +429,32 @@ TEST(Assembler, AMarginMakesAKernelThatSpillsSpillMore) {
     EXPECT_EQ(spilled(50, tenth), 0_B);
 }
 
+TEST(Assembler, ALoadIsNotRepeatedUnlessAStoreMayHaveChangedItsValue) {
+    const auto loads = [](const std::string& between, const std::string& again, const Target& target) {
+        const Kernel kernel = lowered("ld.shared.u32 r1, [a];" + between + "ld.shared.u32 r2, " + again + ";",
+                                      target, {}, "st.global.u32 [A], r1; st.global.u32 [B], r2;");
+        return std::ranges::count(letters(kernel), 'M') - (between.empty() ? 0 : 1);
+    };
+    EXPECT_EQ(loads("", "[a]", hopper()), 1);
+    EXPECT_EQ(loads("", "[a+64]", hopper()), 2);
+    EXPECT_EQ(loads("st.global.u32 [A], c;", "[a]", hopper()), 1);
+    EXPECT_EQ(loads("st.shared.u32 [b], c;", "[a]", hopper()), 2);
+    EXPECT_EQ(loads("", "[a]", card()), 2);
+}
+
+TEST(Assembler, FragmentsAtDifferentOffsetsFromOneBaseAreBothLoaded) {
+    const auto loads = [](const std::string& offset) {
+        const std::string load = "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 ";
+        const Kernel kernel =
+            lowered("add.s64 R1, A, 32; add.s64 R2, A, " + offset + ";" + load +
+                        "{r1, r2, r3, r4}, [R1], 64;" + load + "{r5, r6, r7, r8}, [R2], 64;",
+                    hopper());
+        return std::ranges::count(letters(kernel), 'M');
+    };
+    EXPECT_EQ(loads("32"), 4);
+    EXPECT_EQ(loads("64"), 8);
+}
+
 TEST(Assembler, HalfPrecisionArithmeticPicksItsHalvesAndContracts) {
     const std::string halves = "{ .reg .b16 l, h; .reg .b32 w; mov.b32 {l, h}, a;";
     EXPECT_EQ(ops(halves + "add.f16 l, l, h; st.shared.u16 [c], l; }", hopper()), "hM");

@@ -84,8 +84,9 @@ std::vector<RegisterFacts> find_register_facts(const Flow& flow, const Routine& 
             in.sources[1].kind != Operand::Kind::immediate)
             continue;
         const std::uint32_t sum = in.results[0].index, term = in.sources[0].index;
-        if (writes[sum] == 1 && writes[term] == 1)
-            facts[sum].base = facts[term].base >= 0 ? facts[term].base : static_cast<std::int32_t>(term);
+        if (writes[sum] != 1 || writes[term] != 1) continue;
+        facts[sum].base = facts[term].base >= 0 ? facts[term].base : static_cast<std::int32_t>(term);
+        facts[sum].offset = facts[term].offset + in.sources[1].value;
     }
     for (const Operand& parameter : body.parameters) {
         if (parameter.is_register()) facts[parameter.index].varies = true;

@@ -210,8 +210,10 @@ void load_blocks(Builder& b, Halves address, std::int32_t offset, const Results&
 ptx::Operand base_of(const Builder& b) {
     ptx::Operand address = b.in().address;
     if (b.card.tensor_cores && b.in().type != Type::tf32 && b.in().space != ptx::Space::shared &&
-        address.is_register() && b.facts[address.index].base >= 0)
+        address.is_register() && b.facts[address.index].base >= 0) {
+        address.value += b.facts[address.index].offset;
         address.index = b.facts[address.index].base;
+    }
     return address;
 }
 
@@ -291,9 +293,9 @@ void load_fragment(Builder& b) {
         for (unsigned i = 0; i < std::max(plan.per_ldmatrix, (plan.size + 3) / 4); ++i)
             loaded.push_back(b.temporary());
         if (plan.per_ldmatrix != 0) {
-            load_blocks(b, addresses.of(access), offset_of(in.address), loaded, n);
+            load_blocks(b, addresses.of(access), offset_of(base_of(b)), loaded, n);
         } else {
-            emit_access(b, in.space, addresses.of(access), offset_of(in.address), loaded, {}, n).size =
+            emit_access(b, in.space, addresses.of(access), offset_of(base_of(b)), loaded, {}, n).size =
                 fragment_size;
         }
         for (unsigned i = 0; i < loaded.size(); ++i) {
@@ -315,7 +317,7 @@ void store_fragment(Builder& b) {
         Arguments data;
         for (unsigned i = 0; i < plan.size / 4; ++i)
             data.push_back(plan.transposes ? transposed(b, words[access.word]) : words[access.word + i]);
-        Node& node = emit_access(b, in.space, addresses.of(access), offset_of(in.address), {}, data, n);
+        Node& node = emit_access(b, in.space, addresses.of(access), offset_of(base_of(b)), {}, data, n);
         node.writes_memory = true;
         node.size = fragment_size;
     }
