@@ -98,7 +98,7 @@ def memory(card: Figures) -> list[Row]:
         rows.append(("l2.far_latency", round(far_cycles * CROSSBAR_RATIO), "latency.l2_first_read"))
     return rows + [
         ("l2.dirty_percent", max(1, min(round(100 * kept_dirty / card["card.l2_bytes"]), 100)), "kept.write.96"),
-        ("crossbar.cluster_width", width("one_sm.l2.stream", 1), "one_sm.l2.stream"),
+        ("crossbar.cluster_width", width("common.apart.1", 1), "common.apart.1"),
         ("crossbar.request_width", width("few_sms.write.stream", 4), "few_sms.write.stream"),
         ("dram.latency", f"{max(0, round(dram_ns) - DRAM_COMMANDS_NS)} ns", "latency.dram"),
     ]

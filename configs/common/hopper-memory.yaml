@@ -68,7 +68,7 @@ l2:
 crossbar:
   latency: 50              # fitted, with l2.latency
   cluster_size: 2          # fitted: one SM stores 31 bytes a shader clock, and all together 17 each
-  cluster_width: 96B       # CAL: one SM loads 72 bytes a shader clock through its L1, and 107 past it
+  cluster_width: 84B       # CAL: one SM loads 72 bytes a shader clock
   request_width: 37B       # CAL: 32 bytes a shader clock
   byte_masks: true         # CAL
   channel_width: 64B       # fitted

@@ -116,14 +116,14 @@ void L2Params::declare(Parameters& p) {
     p.add("far_width", far_width, 1_B, 4_KiB,
           "Bytes in a clock at which such an access crosses, while it holds its slice");
     p.add("far_cycles", far_cycles, 0_cycles, 1000_cycles,
-          "Fewest clocks that it does so, unless the last that crossed was for the same line");
+          "Fewest clocks that it does so, unless another has just crossed for the same line");
     p.add("fetch_size", fetch_size, 32_B, 256_B, "The least that a miss fetches, if a DRAM burst is less");
     p.flag("completes_sectors", completes_sectors,
            "A sector that is written in part twice is taken to be whole, and so need not be fetched");
     p.add("copy_dirty_percent", copy_dirty_percent, 0, 100,
           "Unless this is 0, what copies write stays in the L2, and uploads may make that share of it dirty");
     p.flag("spares_dirty", spares_dirty,
-           "Every other time that a dirty line is to be evicted, a clean one goes instead");
+           "A clean line is evicted in place of a dirty one, which is written back every other time");
     p.add("dirty_at_start", dirty_at_start, 0_B, 1_GiB,
           "What the driver has written, and left in the L2, when a program starts");
     p.flag("flush_between_launches", flush_between_launches, "Limit study: every launch finds the L2 empty");

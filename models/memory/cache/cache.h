@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -155,7 +157,7 @@ private:
     bool install_landed(Request& request, unsigned set, std::uint64_t number, FillBuffers::Search& search);
     bool install(Request& request, unsigned set, const FillBuffers::Buffer& buffer);
     unsigned make_room(Request& request, unsigned set);
-    unsigned spare(unsigned set, unsigned way, Time at);
+    unsigned spare(Request& request, unsigned set, unsigned way);
     bool clean_earliest(Request& request, DirtyLines& dirty_lines);
     bool write_back(Request& request, CacheLine& line);
     void occupy_pipeline(const Request& request, unsigned sectors, unsigned partial);
@@ -224,7 +226,6 @@ private:
     // The pipeline.
     Time pipeline_free_;
     Time latency_, far_latency_, input_buffer_, sector_time_, far_sector_time_, far_time_, request_time_;
-    std::uint64_t last_crossed_ = 0;  // A line's number.
     unsigned line_shift_;
     unsigned fill_sectors_;  // A miss fetches whole aligned groups of this many.
     CacheSetup::TrafficSet caches_reads_, caches_writes_, always_hits_;
@@ -248,8 +249,9 @@ private:
     BackingStore store_;
 
     std::deque<Shape> shapes_;
-    Shape* shape_ = nullptr;  // The one asked for last.
-    bool reshaping_ = false;  // Until no fill refers to the old lines.
+    Shape* shape_ = nullptr;                   // The one asked for last.
+    bool reshaping_ = false;                   // Until no fill refers to the old lines.
+    std::array<std::uint32_t, 32> crossed_{};  // The last few lines that crossed, by their numbers' low bits.
     bool untouched_ = setup_.dirty_at_start != 0_B;
     bool warms_far_side_ = false, spared_last_ = false;
     unsigned fills_ = 0;                // On their way, at a time not known yet.

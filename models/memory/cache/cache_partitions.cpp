@@ -57,8 +57,9 @@ void Cache::cross(const Request& request, Crossing crossing, Sectors sectors) {
     // An atomic's operands cross, and its sectors stay at home.
     const bool atomic = request.kind == CacheAccess::Kind::atomic;
     Time pass = (atomic ? sector_time_ : far_sector_time_) * std::popcount(sectors.used);
-    const std::uint64_t number = request.next >> line_shift_;
-    if (std::exchange(last_crossed_, number) != number) pass = later(pass, far_time_);
+    // Requests for one line that follow each other closely cross together.
+    const auto number = static_cast<std::uint32_t>(request.next >> line_shift_);
+    if (std::exchange(crossed_[number % crossed_.size()], number) != number) pass = later(pass, far_time_);
     pipeline_free_ += pass;
     crossing_time_ += pass.count();
     ++crossings_;

@@ -210,20 +210,24 @@ unsigned Cache::allocate(Request& request, unsigned set, std::uint64_t number) {
 /// Returns a way of the set, once that way's line has landed and been written back.
 unsigned Cache::make_room(Request& request, unsigned set) {
     unsigned way = tags_->victim(set, request.start);
+    if (request.shared && setup_.spares_dirty && way != TagArray::none && tags_->line(set, way).dirty != 0)
+        way = spare(request, set, way);
     if (way == TagArray::none) return way;
-    if (request.shared && setup_.spares_dirty && tags_->line(set, way).dirty != 0)
-        way = spare(set, way, request.start);
     CacheLine& victim = tags_->line(set, way);
     request.start = later(request.start, victim.ready);
     if (victim.dirty != 0 && !write_back(request, victim)) return TagArray::none;
     return way;
 }
 
-/// Every other time that the policy has chosen a dirty line, it chooses again among the clean ones.
-[[gnu::noinline]] unsigned Cache::spare(unsigned set, unsigned way, Time at) {
+/// Returns a clean way in place of the dirty one that the policy has chosen, if the set has one. Every other
+/// time, the dirty line is written back and stays; but not for a store that is itself to be evicted first.
+unsigned Cache::spare(Request& request, unsigned set, unsigned way) {
+    const unsigned clean = tags_->clean_victim(set, request.start);
+    if (clean == TagArray::none) return way;
+    if (request.kind == CacheAccess::Kind::store && request.info->evict_first) return clean;
+    if (spared_last_ && !write_back(request, tags_->line(set, way))) return TagArray::none;
     spared_last_ = !spared_last_;
-    const unsigned clean = spared_last_ ? tags_->clean_victim(set, at) : TagArray::none;
-    return clean != TagArray::none ? clean : way;
+    return clean;
 }
 
 void Cache::replace(const Request& request, unsigned set, unsigned way, std::uint64_t number) {
