@@ -76,6 +76,16 @@ HEDDLE_TEST(Partitions, ACrossingHoldsItsSliceForItsBytesAtTheFarWidth) {
     EXPECT_EQ(bench.count("crossing_time"), 128 / 16 * 1000);
 }
 
+HEDDLE_TEST(Partitions, ACrossingTakesItsLeastCyclesUnlessItsLineHasJustCrossed) {
+    L2Params params = two_partitions();
+    params.far_width = 32_B;
+    params.far_cycles = 5_cycles;
+    CacheBench bench(params);
+    for (const Address address : {256, 512, 256 + 32}) from_sm(1, bench.write(address, 32_B));
+    bench.requester.run();
+    EXPECT_EQ(bench.count("crossing_time"), (5 + 5 + 1) * 1000);
+}
+
 TEST(Partitions, UnderAHashedIndexHalfTheLinesOfAnyStrideAreFar) {
     for (const Address stride : {1, 2, 6}) {
         const double crossings = isolated([&] {
@@ -136,7 +146,7 @@ HEDDLE_TEST(MergedStores, JoinARecentOneThatCoversTheirSectors) {
     EXPECT_EQ(bench.memory.seen.size(), 6);
 }
 
-HEDDLE_TEST(MergedStores, TheSecondToPartOfASectorGoesOnSoThatTheL2KnowsOfIt) {
+HEDDLE_TEST(MergedStores, TheSecondToPartOfASectorGoesOnIfTheL2CannotBeToldOfIt) {
     L1Params params = small_l1();
     params.merge_lines = 1;
     params.merge_cycles = 10000_cycles;
@@ -144,6 +154,100 @@ HEDDLE_TEST(MergedStores, TheSecondToPartOfASectorGoesOnSoThatTheL2KnowsOfIt) {
     for (unsigned n = 0; n < 5; ++n) bench.write(0, 32_B).info.partial_sectors = 1;
     bench.requester.run();
     EXPECT_EQ(bench.memory.seen.size(), 2);
+}
+
+HEDDLE_TEST(MergedStores, EachKeepsTheLineOpenForTheNext) {
+    L1Params params = small_l1();
+    params.merge_lines = 1;
+    params.merge_cycles = 1500_cycles;
+    CacheBench bench(params);
+    for (unsigned n = 0; n < 5; ++n) bench.write(0, 32_B);
+    bench.requester.run();
+    EXPECT_EQ(bench.memory.seen.size(), 1);
+}
+
+HEDDLE_TEST(MergedStores, ThoseToPartsOfASectorCrossOnceAndLeaveItWholeInTheL2) {
+    MemoryParams params;
+    params.l1.merge_lines = 1;
+    params.l1.merge_cycles = 10000_cycles;
+    params.l2.completes_sectors = true;
+    MemoryBench bench(params, 2);
+    for (unsigned n = 0; n < 3; ++n) bench.requesters[0].write(160, 32_B, 1_us * n).info.partial_sectors = 1;
+    bench.requesters[1].read(160, 32_B, 10_us).info.bypass_l1 = true;
+    bench.run();
+    EXPECT_EQ(bench.count("crossbar.write_bytes"), 32);
+    EXPECT_EQ(bench.count("l2.hits"), 1);
+}
+
+TEST(MergedReads, OneResponseServesSoManyPortsOfOneGroup) {
+    const auto merged = [](unsigned reads, unsigned groups, Time apart) {
+        return isolated([&] {
+            MemoryParams params;
+            params.crossbar.cluster_size = 1;
+            params.crossbar.merge_reads = reads;
+            params.crossbar.merge_groups = groups;
+            MemoryBench bench(params, 9);
+            bench.requesters[8].read(0, 128_B);
+            for (unsigned sm = 0; sm < 8; ++sm) bench.requesters[sm].read(0, 128_B, 10_us + apart * sm);
+            bench.run();
+            EXPECT_EQ(bench.count("l2.hits") + bench.count("crossbar.merged_reads"), 8);
+            return static_cast<double>(bench.count("crossbar.merged_reads"));
+        });
+    };
+    EXPECT_EQ(merged(1, 1, 1_ns), 0);
+    EXPECT_EQ(merged(4, 1, 1_ns), 8 - 2);
+    EXPECT_EQ(merged(8, 4, 1_ns), 8 - 4);
+    EXPECT_EQ(merged(8, 1, 2_us), 0);
+}
+
+HEDDLE_TEST(HintedReplacement, AStreamPushesOutOnlyItsOwnLinesThatNothingElseHasUsed) {
+    L2Params params = small_l2();
+    params.replacement = "hinted";
+    CacheBench bench(params);
+    for (Address line = 0; line < 4; ++line) bench.read(128 * line);
+    for (Address line = 4; line < 24; ++line) {
+        bench.read(128 * line).info.evict_first = true;
+        if (line == 4) bench.read(128 * line);
+    }
+    for (const Address line : {0, 1, 2, 3, 4, 21, 22, 23}) bench.read(128 * line);
+    bench.requester.run();
+    EXPECT_EQ(bench.count("hits"), 1 + 8);
+}
+
+L2Params sparing_l2() {
+    L2Params params = small_l2();
+    params.dirty_percent = 100;
+    params.spares_dirty = true;
+    return params;
+}
+
+HEDDLE_TEST(DirtyLines, CleanOnesGoInTheirPlaceAndEveryOtherTimeOneIsWrittenBack) {
+    CacheBench bench(sparing_l2());
+    for (Address line = 0; line < 2; ++line) bench.write(128 * line);
+    for (Address line = 2; line < 8 + 2; ++line) bench.read(128 * line);
+    for (Address line = 0; line < 2; ++line) bench.read(128 * line);
+    bench.requester.run();
+    EXPECT_EQ(bench.count("write_backs"), 1);
+    EXPECT_EQ(bench.count("hits"), 2);
+}
+
+HEDDLE_TEST(DirtyLines, AStreamOfStoresTakesTheCleanLinesAndWritesNoneBack) {
+    CacheBench bench(sparing_l2());
+    for (Address line = 0; line < 2; ++line) bench.write(128 * line);
+    for (Address line = 2; line < 8; ++line) bench.read(128 * line);
+    for (Address line = 8; line < 14; ++line) bench.write(128 * line).info.evict_first = true;
+    bench.requester.run();
+    EXPECT_EQ(bench.count("write_backs"), 0);
+}
+
+HEDDLE_TEST(DirtyLines, TheDriversAreWrittenBackWhenAProgramNeedsTheirRoom) {
+    L2Params params = small_l2();
+    params.dirty_percent = 100;
+    params.dirty_at_start = 6 * 3 * 128_B;
+    CacheBench bench(params);
+    for (Address line = 0; line < 7; ++line) bench.read(128 * line);
+    bench.requester.run();
+    EXPECT_EQ(bench.count("write_backs"), 3 + 7 - 8);
 }
 
 HEDDLE_TEST(CopiesInTheL2, StayForKernelsToHitAndFewStayDirty) {

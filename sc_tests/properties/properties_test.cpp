@@ -107,8 +107,8 @@ std::vector<Scenario> stressed_machines() {
         // The H100's mechanisms. Its own preset has further pipes, whose keys would shift the others' places.
         {HEDDLE_EXERCISE,
          "gtx480",
-         {"sm.count=2", "l2.size=48KiB", "l2.partitions=2", "sm.coalescer.rule=sectors",
-          "sm.shared.atomic_units=true", "lowering.convergence_barriers=true",
+         {"sm.count=2", "l2.size=48KiB", "l2.partitions=2", "crossbar.merge_reads=4",
+          "sm.coalescer.rule=sectors", "sm.shared.atomic_units=true", "lowering.convergence_barriers=true",
           "lowering.uniform_datapath=true", "lowering.shuffle=true", "lowering.fp16=true"}},
         {HEDDLE_ASSEMBLED,
          "gtx480",

@@ -91,6 +91,18 @@ HEDDLE_TEST(Passes, LoadsThatTheAssemblerMergesCostWhatAVectorDoes) {
               2U);
 }
 
+TEST(Hints, AStreamingStoreLeavesNothingInTheL1) {
+    const auto hits = [](const std::string& store) {
+        return testing::isolated([&] {
+            OneSm gpu("h100");
+            const std::string body = store + ".u32 [%a0], %t;\nbar.sync 0;\nld.global.u32 %r0, [%a0];\n";
+            return static_cast<double>(gpu.run_body(lanes_at(4) + body, 32).counters["l1.hits"]);
+        });
+    };
+    EXPECT_EQ(hits("st.global"), 1);
+    EXPECT_EQ(hits("st.global.cs"), 0);
+}
+
 HEDDLE_TEST(Reductions, NoWarpWaitsForAnAtomicWhoseResultIsUnused) {
     OneSm gpu("h100");
     const auto results = [&gpu](const std::string& into) {

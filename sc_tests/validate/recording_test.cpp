@@ -107,17 +107,17 @@ int main(int, char** arguments) { nothing<<<atoi(arguments[1]), 32>>>(); })");
     EXPECT_TRUE(mentions(outcome.err, {"the mean error of warps is 25.0%"}));
 }
 
-TEST(RecordedSuite, TheH100HasItsOwnAndAPublicOneAndHalfOfTheirProgramsWereFitted) {
+TEST(RecordedSuite, TheH100HasItsOwnAndAPublicOneAndEachKeepsProgramsOutOfTheFit) {
     const Suite own(suite_for({"h100"})), others(find_suite("h100-public"));
     const auto programs = [](const Suite& suite, bool fitted) {
         return std::ranges::count_if(suite.points, [&](const Point& point) {
             return point.counter == "cycles" && point.published.fitted == fitted;
         });
     };
-    EXPECT_GE(programs(own, false), 15);
-    EXPECT_GE(programs(others, false), 15);
-    EXPECT_NEAR(programs(own, true) + programs(others, true), programs(own, false) + programs(others, false),
-                1);
+    for (const Suite* suite : {&own, &others}) {
+        EXPECT_GE(programs(*suite, false), 15);
+        EXPECT_GE(programs(*suite, true), 15);
+    }
 }
 
 CapturedRun calibrate(const std::string& recording) {

@@ -68,7 +68,7 @@ bool Cache::merge_store(Request& request, Address end) {
 
 /// Puts what a store writes through into its line, if it can have one without a wait. A sector that is
 /// written in part counts as present, since the loads that follow are nearly always of the bytes that were
-/// written.
+/// written. A store that is to be evicted first takes no line.
 void Cache::keep_written(const Request& request, Address end) {
     const std::uint64_t number = request.next >> line_shift_;
     const unsigned set = tags_->set_of(number);
@@ -77,7 +77,7 @@ void Cache::keep_written(const Request& request, Address end) {
     if (way != TagArray::none) {
         tags_->touch(set, way);
     } else {
-        if (is_buffered(set, number)) return;
+        if (request.info->evict_first || is_buffered(set, number)) return;
         way = tags_->victim(set, request.start);
         if (way == TagArray::none || tags_->line(set, way).ready > request.start) return;
         if (!request.simple && hooks_.active()) placement_.emplace();
