@@ -148,6 +148,10 @@ std::vector<Scenario> stressed_machines() {
           "cpu.traffic.rate=8GB/s", "cpu.traffic.pattern=random", "cpu.traffic.store_share=0.25",
           "cpu.traffic.start=0", "cpu.traffic.footprint=256KiB"},
          {"n=2048", "blocks=1"}},
+        {testing::example("matmul.yaml"),
+         "gtx480",
+         {"sm.count=4", "crossbar.cluster_size=1", "crossbar.merge_reads=4", "l2.copy_dirty_percent=50"},
+         {"n=32"}},
     };
 }
 
