@@ -76,7 +76,8 @@ void L1Params::declare(Parameters& p) {
            "local one is written back");
     p.add("merge_lines", merge_lines, 0, 64,
           "The last lines stored to, whose further stores to the same sectors need not go on to the L2");
-    p.add("merge_cycles", merge_cycles, 0_cycles, longest_latency, "For how long after a store has gone on");
+    p.add("merge_cycles", merge_cycles, 0_cycles, longest_latency,
+          "For how long after the last store to a line, for each of its sectors that were written");
     p.applies(merge_lines != 0, {"merge_cycles"}, "no stores are merged");
     p.optional_policy("prefetcher", prefetcher, Prefetcher::family, policies,
                       "Which lines are fetched before a load asks for them");

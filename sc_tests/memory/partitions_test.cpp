@@ -138,7 +138,7 @@ HEDDLE_TEST(MergedStores, JoinARecentOneThatCoversTheirSectors) {
     bench.write(0, 64_B);
     bench.write(32, 32_B);  // Merged.
     bench.write(64, 32_B);
-    bench.next += 3_us;
+    bench.next += 10_us;
     bench.write(64, 32_B);                                                    // Too late.
     for (const Address address : {128, 256, 64}) bench.write(address, 32_B);  // The last has lost its place.
     bench.requester.run();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace heddle {
 
 /// The last few lines to which an L1 has passed stores on. Another store to the same sectors, soon after,
-/// is merged with those and goes no further.
+/// is merged with those and goes no further. The more sectors a line has waiting, the longer it stays open.
 ///
 /// Transactions carry no byte masks, and the L2 takes a sector that is written in part twice to be whole. So
 /// the L2 must hear of a second store to part of a sector, even if that is merged.
@@ -27,7 +28,7 @@ public:
         if (entry == entries_.end() || at >= entry->until || (sectors & ~entry->written) != 0) return false;
         if ((sectors & ~entry->whole) != 0 && !complete(sectors & ~entry->whole)) return false;
         entry->whole |= sectors;
-        entry->until = at + window_;
+        entry->until = at + window_ * std::popcount(entry->written);
         return true;
     }
 
@@ -41,7 +42,7 @@ public:
         if (entry->number != number || at >= entry->until) *entry = {number};
         entry->whole |= sectors & (entry->written | ~partial);
         entry->written |= sectors;
-        entry->until = at + window_;
+        entry->until = at + window_ * std::popcount(entry->written);
     }
 
 private:
