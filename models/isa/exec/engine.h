@@ -106,7 +106,7 @@ struct alignas(64) Engine {
     /// A row in which lanes exchange values.
     alignas(64) std::array<std::uint32_t, max_warp_size> staging{};
     alignas(64) std::array<Address, max_warp_size> addresses{};  ///< Of the access in hand, for the observer.
-    std::vector<Spread> spreads{Op::spread_count};
+    std::array<Spread, Op::spread_count> spreads;
     Spread local_spread;  ///< The distances of a local access, in the interleaved rows that hold it.
     std::array<const std::uint32_t*, 32> offered{};  ///< Rows; see Code::offer.
     alignas(64) std::array<std::array<std::uint32_t, max_warp_size>, 8> product{};
