@@ -12,8 +12,8 @@ l1:
   latency: 4               # fitted, with sm.lsu.latency
   width: 512B              # CAL: four lines; the banks set the limit
   write_through: true      # CAL: a load of what was just stored hits, and local stores reach the L2
-  merge_lines: 24          # CAL: stores that take turns at 16 lines are merged, and at 28 few are
-  merge_cycles: 50         # fitted. CAL: stores to a whole line that are 217 cycles apart are not merged
+  merge_lines: 24          # fitted: on the card, stores that take turns at 16 lines are merged, and at 28 few are
+  merge_cycles: 50         # fitted: on the card, stores to a whole line that are 217 cycles apart are not merged
   allocate_on_fill: false  # unverified
   miss_registers: 512      # fitted
   write_buffers: 256       # fitted
