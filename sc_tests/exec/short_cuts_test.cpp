@@ -155,7 +155,7 @@ TEST_F(ShortCuts, LoadsFromATileThatRunTogetherReadWhatEachWouldInItsPlace) {
         target.warp_size = warp_size;
         // In order, the same for each half of a warp, the same for all, and scattered.
         for (const unsigned bits : {0x7f, 0x70, 0, 0x55}) {
-            EXPECT_EQ(words(fill + fmt::format("and.b32 %r0, %t, {};", bits) + loads, 256),
+            EXPECT_EQ(words(fmt::format("{}and.b32 %r0, %t, {};{}", fill, bits, loads), 256),
                       table(256, [&](unsigned t) {
                           const auto word = [&](unsigned n) { return ((t & bits) + n) * ((t & bits) + n); };
                           return 3 * word(0) + t + 5 * word(1) + 4 * word(17) + 9 * word(2) + 11 * word(3);

@@ -9,8 +9,8 @@
 constexpr int DIM = 64;
 constexpr float SCALE = 0.125f;
 
-inline bool isAttention(const std::vector<__half>& q, const std::vector<__half>& k, const std::vector<__half>& v,
-                        const std::vector<float>& out, int tokens) {
+inline bool isAttention(const std::vector<__half>& q, const std::vector<__half>& k,
+                        const std::vector<__half>& v, const std::vector<float>& out, int tokens) {
     bool ok = true;
     for (size_t i = 0; i < out.size(); i += 17 * SAMPLE) {
         const size_t row = i / DIM, first = row / tokens * tokens;

@@ -3,7 +3,8 @@
 
 #include "programs.h"
 
-// In compressed rows. Degrees are skewed, half of the edges are short, and each vertex's are sorted and distinct.
+// In compressed rows. Degrees are skewed, half of the edges are short, and each vertex's are sorted and
+// distinct.
 struct Graph {
     std::vector<int> starts{0}, targets;
 

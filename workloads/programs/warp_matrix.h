@@ -19,11 +19,12 @@ __device__ inline void loadTransposedMatrices(unsigned (&to)[4], const void* row
 }
 
 // Defines a function that adds the product of A and B to a 16x8 matrix of sums.
-#define DEFINE_PRODUCT(name, shapeAndTypes, Sum, constraint)                                                    \
-    __device__ inline void name(Sum(&c)[4], const unsigned(&a)[4], unsigned b0, unsigned b1) {                  \
-        asm volatile("mma.sync.aligned." shapeAndTypes " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
-                     : constraint(c[0]), constraint(c[1]), constraint(c[2]), constraint(c[3])                   \
-                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));                           \
+#define DEFINE_PRODUCT(name, shapeAndTypes, Sum, constraint)                                   \
+    __device__ inline void name(Sum(&c)[4], const unsigned(&a)[4], unsigned b0, unsigned b1) { \
+        asm volatile("mma.sync.aligned." shapeAndTypes                                         \
+                     " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                  \
+                     : constraint(c[0]), constraint(c[1]), constraint(c[2]), constraint(c[3])  \
+                     : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));          \
     }
 DEFINE_PRODUCT(addHalfProduct, "m16n8k16.row.col.f32.f16.f16.f32", float, "+f")
 DEFINE_PRODUCT(addTf32Product, "m16n8k8.row.col.f32.tf32.tf32.f32", float, "+f")
