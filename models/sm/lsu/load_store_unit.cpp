@@ -50,10 +50,9 @@ LoadStoreUnit::LoadStoreUnit(const sc_core::sc_module_name& name, const SmParams
     const AccessPlan& plan = *instruction.access;
     const Cycles at = instruction.at;
     const bool load = !plan.writes && instruction.bursts->atomic_lanes == 0;
-    const Slots<Pending>::Index index =
-        pending_.add({instruction.op, at, instruction.result_at, instruction.result_at,
-                      load ? &owners_[instruction.warp].run->load_latency : nullptr, instruction.op->pc,
-                      instruction.warp, plan.bursts});
+    const Slots<Pending>::Index index = pending_.add(
+        {instruction.op, at, instruction.result_at, instruction.result_at,
+         load ? &owners_[instruction.warp].run->load_latency : nullptr, instruction.warp, plan.bursts});
     const Header header{index, static_cast<std::uint16_t>(interval_.count()), traffic_of(plan.space),
                         plan.writes, plan.bypass_l1};
     const bool was_empty = queue_.empty();
@@ -186,7 +185,7 @@ void LoadStoreUnit::send(const Queued& entry, RequestPort<LoadStoreUnit>& port, 
     transaction.tag = header.pending;
     AccessInfo& info = transaction.info;
     const Pending& pending = pending_[header.pending];
-    info.issuer = {sm_, pending.warp, pending.pc, events_.new_request()};
+    info.issuer = {sm_, pending.warp, pending.op->pc, events_.new_request()};
     info.traffic = header.traffic;
     info.bypass_l1 = header.bypass_l1;
     info.evict_first = pending.op->evict_first;

@@ -70,7 +70,6 @@ private:
         Cycles issued, done;
         Cycles least_done;          ///< Whatever memory does, as some lanes may be in shared memory.
         LatencyHistogram* latency;  ///< Null unless it is a load.
-        std::uint32_t pc;           ///< A copy, since `op` has left the host's cache by then.
         std::uint16_t warp;
         unsigned unanswered;
         unsigned replays = 0;            ///< Its transactions that wait for answers which have not set out.
